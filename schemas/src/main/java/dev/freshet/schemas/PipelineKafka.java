@@ -52,6 +52,10 @@ public final class PipelineKafka {
     return name + ".capture";
   }
 
+  public String answersTopic() {
+    return name + ".answers";
+  }
+
   public String plansTopic() {
     return name + ".plans";
   }

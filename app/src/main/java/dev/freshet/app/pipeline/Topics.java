@@ -203,6 +203,11 @@ final class Topics implements AutoCloseable {
         log(kafka.exchangeTopic(), Map.of(RETENTION, "-1", "segment.bytes", SMALL_SEGMENT)),
         compacted(kafka.progressTopic(), oftenCompacted),
         compacted(kafka.captureTopic(), oftenCompacted),
+        topic(
+            kafka.answersTopic(),
+            1,
+            "delete",
+            Map.of(RETENTION, "3600000", "segment.bytes", SMALL_SEGMENT)),
         compacted(kafka.plansTopic(), Map.of()));
   }
 

@@ -4,13 +4,73 @@ import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import dev.freshet.schemas.StoredJson;
 import dev.freshet.schemas.plan.Plan;
+import dev.freshet.schemas.plan.QualifiedName;
+import java.time.Instant;
+import java.util.Map;
 
-/** An order in a marker. It governs the epochs after that marker. */
+/**
+ * An order in a marker. Tasks and tables are named, and not numbered, so that a replay can obey the
+ * same orders under other SQL. An order for something that the plan lacks does nothing.
+ */
 @JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "command")
-@JsonSubTypes(@JsonSubTypes.Type(value = Command.Deploy.class, name = "deploy"))
+@JsonSubTypes({
+  @JsonSubTypes.Type(value = Command.Deploy.class, name = "deploy"),
+  @JsonSubTypes.Type(value = Command.Prepare.class, name = "prepare"),
+  @JsonSubTypes.Type(value = Command.Fill.class, name = "fill"),
+  @JsonSubTypes.Type(value = Command.Abandon.class, name = "abandon"),
+  @JsonSubTypes.Type(value = Command.Start.class, name = "start"),
+  @JsonSubTypes.Type(value = Command.Read.class, name = "read"),
+  @JsonSubTypes.Type(value = Command.End.class, name = "end")
+})
 public sealed interface Command {
   StoredJson<Command> FORMAT = new StoredJson<>("A command", Command.class, 1);
 
-  /** Switches to a plan. Its new tables are whole when its first epoch closes. */
+  /**
+   * Switches to a plan, from the next epoch on. Its new tables are whole when that epoch closes,
+   * however far a {@link Prepare} had got.
+   */
   record Deploy(Plan plan) implements Command {}
+
+  /**
+   * Starts to build a plan's new tables beside the current ones, in the next epoch. It changes no
+   * result: it lets the work of a {@link Deploy} be spread over many epochs. The plan must have no
+   * new successors, and no other may be in preparation.
+   */
+  record Prepare(Plan plan) implements Command {}
+
+  /** In the next epoch, each worker gives the tables in preparation about this many more rows. */
+  record Fill(int rows) implements Command {}
+
+  /** Drops the tables in preparation. */
+  record Abandon() implements Command {}
+
+  /**
+   * Starts a task's run on the tables as they stand at this marker. Workers stage its effects, mark
+   * its streams, and report a {@link Progress.Outcome} until the run's {@link End}. Two runs that
+   * are open at once must not share a task or a target.
+   *
+   * @param run never used again, by a run or a {@link Read}
+   * @param time the run's CURRENT_TIMESTAMP
+   * @param returnValues those of its parents, by the last part of their names
+   */
+  record Start(long run, QualifiedName task, Instant time, Map<String, String> returnValues)
+      implements Command {}
+
+  /**
+   * Asks for the rows of a table, a stream or a test at this marker. They come as {@link Answer}s.
+   *
+   * @param limit the most rows that one worker gives
+   * @param marks whether a stream is marked, so that an {@link End} can consume these rows. A
+   *     stream has one mark: a later one, by a run too, replaces it.
+   */
+  record Read(long request, QualifiedName table, long limit, boolean marks) implements Command {}
+
+  /**
+   * Ends a run or a {@link Read}, at the start of the next epoch. It comes in a later marker than
+   * they did.
+   *
+   * @param commits whether the effects are applied and the streams move to their marks. Workers do
+   *     neither for a run that failed on any of them.
+   */
+  record End(long run, boolean commits) implements Command {}
 }

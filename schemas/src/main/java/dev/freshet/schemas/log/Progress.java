@@ -6,6 +6,7 @@ import dev.freshet.schemas.StoredJson;
 import dev.freshet.schemas.row.Row;
 import java.time.Instant;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 
 /** A record of the progress topic. Compaction keeps each worker's latest of each kind. */
@@ -22,11 +23,14 @@ public sealed interface Progress {
 
   /**
    * A worker has written all its table records of an epoch. Each worker reports its epochs in
-   * order, from 1 on, except the last one before a plan that drops a table. Counts are totals, so a
-   * report stands without the earlier ones.
+   * order, from 1 on, except the last one before a plan that drops a table, and the empty ones
+   * after a plan with successors. Counts are totals, so a report stands without the earlier ones.
    *
    * @param planVersion the plan that governed the epoch
-   * @param tables by id, for every table of that plan
+   * @param tables by id, for every table of that plan and of one in preparation
+   * @param runs by number, those that have started and have not ended before this epoch
+   * @param oldestChanges by id, for each stream with rows here: the time of the first epoch that
+   *     changed it since its offset
    */
   record Report(
       int worker,
@@ -34,8 +38,36 @@ public sealed interface Progress {
       int planVersion,
       Instant time,
       Instant sourceTime,
-      Map<Integer, Counts> tables)
+      Map<Integer, Counts> tables,
+      Map<Long, Outcome> runs,
+      Map<Integer, Instant> oldestChanges,
+      Optional<Preparation> preparation)
       implements Progress {
+    public Report {
+      runs = Objects.requireNonNullElse(runs, Map.of());
+      oldestChanges = Objects.requireNonNullElse(oldestChanges, Map.of());
+    }
+
+    /** A report of tables alone. */
+    public Report(
+        int worker,
+        long epoch,
+        int planVersion,
+        Instant time,
+        Instant sourceTime,
+        Map<Integer, Counts> tables) {
+      this(
+          worker,
+          epoch,
+          planVersion,
+          time,
+          sourceTime,
+          tables,
+          Map.of(),
+          Map.of(),
+          Optional.empty());
+    }
+
     @Override
     public String topicKey() {
       return "report-" + worker;
@@ -49,6 +81,32 @@ public sealed interface Progress {
    * @param errors how many of the table's rows are error rows instead
    */
   record Counts(long records, long rows, long errors) {}
+
+  /**
+   * One worker's share of a task's run. The run has succeeded if no worker has a fault.
+   *
+   * @param fault the same on every worker
+   */
+  record Outcome(
+      long inserted,
+      long updated,
+      long deleted,
+      Optional<Fault> fault,
+      Optional<String> returnValue) {}
+
+  /**
+   * Why a run cannot commit.
+   *
+   * @param row the row at fault, as a JSON object
+   */
+  record Fault(String message, String row) {}
+
+  /**
+   * How far a {@link Command.Prepare} has got.
+   *
+   * @param whole whether the new tables have been given all of this worker's rows
+   */
+  record Preparation(int planVersion, boolean whole) {}
 
   /** The answer to a {@link LogRecord.Lookup}. */
   record Found(int worker, long request, Optional<Row> row) implements Progress {

@@ -8,7 +8,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
-import java.util.stream.Stream;
 
 /**
  * An operator in a table's query. Its state is stored under its table's id and its position in
@@ -34,7 +33,14 @@ import java.util.stream.Stream;
   @JsonSubTypes.Type(value = Node.Join.class, name = "join"),
   @JsonSubTypes.Type(value = Node.Window.class, name = "window"),
   @JsonSubTypes.Type(value = Node.Rank.class, name = "rank"),
-  @JsonSubTypes.Type(value = Node.Expire.class, name = "expire")
+  @JsonSubTypes.Type(value = Node.Expire.class, name = "expire"),
+  @JsonSubTypes.Type(value = Node.Identified.class, name = "identified"),
+  @JsonSubTypes.Type(value = Node.Stream.class, name = "stream"),
+  @JsonSubTypes.Type(value = Node.Stamp.class, name = "stamp"),
+  @JsonSubTypes.Type(value = Node.Write.class, name = "write"),
+  @JsonSubTypes.Type(value = Node.Written.class, name = "written"),
+  @JsonSubTypes.Type(value = Node.Return.class, name = "return"),
+  @JsonSubTypes.Type(value = Node.Test.class, name = "test")
 })
 public sealed interface Node {
   /** The types of the rows that it gives. */
@@ -248,7 +254,92 @@ public sealed interface Node {
     }
   }
 
+  /**
+   * A {@link Scan} with a last column that identifies each row, a BINARY of up to 64 bytes. It
+   * stays the same while the row is updated, and differs between equal rows.
+   *
+   * @param insertsOnly gives only each row as it was inserted, and never takes one back. It is for
+   *     a {@link Sequence} table under an append-only stream.
+   */
+  record Identified(int table, List<DataType> types, boolean insertsOnly) implements Node {}
+
+  /**
+   * The whole query of a stream: its input's net changes since the offset. The input's last column,
+   * a BINARY, identifies the row. In its place come METADATA$ACTION, METADATA$ISUPDATE and
+   * METADATA$ROW_ID. The table has no key, and no placement to rely on.
+   */
+  record Stream(Node input, boolean showInitialRows) implements Unary {
+    public static final List<DataType> ADDED =
+        List.of(DataType.varchar(6), DataType.BOOLEAN, DataType.varchar(40));
+
+    @Override
+    public List<DataType> types() {
+      return concat(input.types().subList(0, input.types().size() - 1), ADDED);
+    }
+  }
+
+  /**
+   * In a task's statement: the input's columns, then the time of the task's run and an OBJECT of
+   * its parents' return values. Rows stay where they are. Each run reads all of them, so it belongs
+   * as far from the scans as it can stand.
+   */
+  record Stamp(Node input) implements Unary {
+    public static final List<DataType> ADDED = List.of(DataType.TIMESTAMP_LTZ, DataType.OBJECT);
+
+    @Override
+    public List<DataType> types() {
+      return concat(input.types(), ADDED);
+    }
+  }
+
+  /**
+   * The whole query of a task's statement that changes a {@link Sequence} table. It gives no rows,
+   * and its table has no columns. Its input may be placed anyhow, and has a row for each time that
+   * the statement touches a row: the {@link Action}'s name, the target's columns and identifier as
+   * {@link Identified} gives them (NULLs for an insert), and the new values in exactly the target's
+   * types (NULLs for a delete).
+   *
+   * @param strict whether the run fails if one row gets two updates, or an update and a delete
+   */
+  record Write(Node input, int target, boolean strict) implements Unary {
+    /** What a statement does to a row. */
+    public enum Action {
+      INSERT,
+      UPDATE,
+      DELETE
+    }
+
+    @Override
+    public List<DataType> types() {
+      return List.of();
+    }
+  }
+
+  /**
+   * A table as an earlier statement of the same task leaves it, with the columns of {@link
+   * Identified}. It has no placement to rely on.
+   *
+   * @param input the table as that statement found it: an {@link Identified}, or another of these
+   * @param statement the id of a {@link Write} table
+   */
+  record Written(Node input, int statement) implements Unary {}
+
+  /**
+   * The whole query of a task's SYSTEM$SET_RETURN_VALUE. Its input is one VARCHAR in at most one
+   * row.
+   */
+  record Return(Node input) implements Unary {}
+
+  /**
+   * The whole query of a data test: its failing rows.
+   *
+   * @param holds whether an epoch in which it has rows or errors stays unpublished
+   */
+  record Test(Node input, boolean holds) implements Unary {}
+
   private static List<DataType> concat(List<DataType> first, List<DataType> second) {
-    return Stream.concat(first.stream(), second.stream()).toList();
+    List<DataType> both = new ArrayList<>(first);
+    both.addAll(second);
+    return List.copyOf(both);
   }
 }

@@ -5,6 +5,7 @@ import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 
 /**
@@ -21,7 +22,8 @@ public record Plan(
     List<Table> tables,
     int nextTableId,
     Map<String, Integer> generations,
-    Map<Integer, TableTopic> topics) {
+    Map<Integer, TableTopic> topics,
+    List<Task> tasks) {
 
   public static final StoredJson<Plan> FORMAT = new StoredJson<>("A plan", Plan.class, 1);
 
@@ -29,6 +31,21 @@ public record Plan(
     tables = List.copyOf(tables);
     generations = Map.copyOf(generations);
     topics = Map.copyOf(topics);
+    tasks = List.copyOf(Objects.requireNonNullElse(tasks, List.of()));
+  }
+
+  /** A plan with no tasks. */
+  public Plan(
+      int version,
+      List<Table> tables,
+      int nextTableId,
+      Map<String, Integer> generations,
+      Map<Integer, TableTopic> topics) {
+    this(version, tables, nextTableId, generations, topics, List.of());
+  }
+
+  public Optional<Task> task(QualifiedName name) {
+    return tasks.stream().filter(task -> task.name().equals(name)).findFirst();
   }
 
   public Optional<Table> table(int id) {
@@ -40,7 +57,7 @@ public record Plan(
   }
 
   public Plan withTopics(Map<Integer, TableTopic> topics) {
-    return new Plan(version, tables, nextTableId, generations, topics);
+    return new Plan(version, tables, nextTableId, generations, topics, tasks);
   }
 
   /** The strictest TARGET_LAG, which sets the length of an epoch. */

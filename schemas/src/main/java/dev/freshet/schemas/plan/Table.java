@@ -16,6 +16,9 @@ import java.util.OptionalInt;
  * @param exchange whether the query's rows must move so that equal keys meet on one worker. If so,
  *     the table is placed by its key; if not, as its query is.
  * @param origin present for a source's table
+ * @param predecessor it matters only to the plan in which the table is new
+ * @param halted why the table keeps its last rows and follows its inputs no more. Its query may
+ *     then name tables that the plan lacks. Only a new generation ends a halt.
  */
 public record Table(
     int id,
@@ -29,7 +32,16 @@ public record Table(
     Optional<Origin> origin,
     boolean published,
     Limits limits,
-    Presentation presentation) {
+    Presentation presentation,
+    Optional<Succession> predecessor,
+    Optional<String> halted) {
+  /** What a table is to users. Only DATA can be published. */
+  public enum Role {
+    DATA,
+    STREAM,
+    TEST,
+    STATEMENT
+  }
 
   /** The id of {@code freshet_errors}, which is in every plan. */
   public static final int ERRORS_ID = 0;
@@ -37,6 +49,72 @@ public record Table(
   public Table {
     columns = List.copyOf(columns);
     key = List.copyOf(key);
+  }
+
+  /** A table that starts empty and is not halted. */
+  public Table(
+      int id,
+      QualifiedName name,
+      int generation,
+      int schemaVersion,
+      List<Column> columns,
+      List<Integer> key,
+      Node query,
+      boolean exchange,
+      Optional<Origin> origin,
+      boolean published,
+      Limits limits,
+      Presentation presentation) {
+    this(
+        id,
+        name,
+        generation,
+        schemaVersion,
+        columns,
+        key,
+        query,
+        exchange,
+        origin,
+        published,
+        limits,
+        presentation,
+        Optional.empty(),
+        Optional.empty());
+  }
+
+  public Table succeeding(Succession succession) {
+    return with(Optional.of(succession), halted);
+  }
+
+  public Table haltedBecause(String reason) {
+    return with(predecessor, Optional.of(reason));
+  }
+
+  private Table with(Optional<Succession> predecessor, Optional<String> halted) {
+    return new Table(
+        id,
+        name,
+        generation,
+        schemaVersion,
+        columns,
+        key,
+        query,
+        exchange,
+        origin,
+        published,
+        limits,
+        presentation,
+        predecessor,
+        halted);
+  }
+
+  public Role role() {
+    if (query instanceof Node.Stream) {
+      return Role.STREAM;
+    } else if (query instanceof Node.Test) {
+      return Role.TEST;
+    }
+    return query instanceof Node.Write || query instanceof Node.Return ? Role.STATEMENT : Role.DATA;
   }
 
   /**

@@ -1,0 +1,24 @@
+package dev.freshet.schemas.plan;
+
+import java.util.List;
+
+/**
+ * How a table takes over what its previous generation held and no query could derive: the rows of a
+ * {@link Node.Sequence}, the versions of a {@link Node.History}, or the unread changes of a {@link
+ * Node.Stream}. A key's columns must keep their order and their bytes.
+ *
+ * @param table the predecessor's id, in the previous plan
+ * @param columns one for each of the new table's columns, over a row of the predecessor. The three
+ *     columns that a history table or a stream adds are in neither.
+ */
+public record Succession(int table, List<Expr> columns) {
+  /**
+   * How many epochs with no changes follow the deploy of a plan that has new successors. The state
+   * moves in them, and they are not reported.
+   */
+  public static final int EMPTY_EPOCHS = 2;
+
+  public Succession {
+    columns = List.copyOf(columns);
+  }
+}
