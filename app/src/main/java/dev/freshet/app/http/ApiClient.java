@@ -14,6 +14,7 @@ import java.net.HttpURLConnection;
 import java.net.Proxy;
 import java.net.URI;
 import java.time.Duration;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 
@@ -44,18 +45,14 @@ public final class ApiClient implements PipelineApi {
 
   @Override
   public Status status() {
-    try (InputStream answer = answer(open("/api/status", ANSWER_TIMEOUT))) {
-      return Json.MAPPER.readValue(answer, Status.class);
-    } catch (IOException e) {
-      throw unreachable(e);
-    }
+    return get("/api/status", Status.class);
   }
 
   @Override
   public QueryResult query(String sql) {
     try {
       // The server limits a query's time, so the client need not.
-      return StreamedResult.read(answer(post("/api/query", "sql", sql, Duration.ZERO)));
+      return StreamedResult.read(answer(post("/api/query", Map.of("sql", sql), Duration.ZERO)));
     } catch (IOException e) {
       throw unreachable(e);
     }
@@ -66,7 +63,7 @@ public final class ApiClient implements PipelineApi {
     try {
       String millis = Math.max(1, timeout.toMillis()) + "ms";
       HttpURLConnection request =
-          post("/api/wait", "timeout", millis, timeout.plus(ANSWER_TIMEOUT));
+          post("/api/wait", Map.of("timeout", millis), timeout.plus(ANSWER_TIMEOUT));
       if (request.getResponseCode() == ApiServer.WAIT_TIMED_OUT) {
         return OptionalLong.empty();
       }
@@ -81,7 +78,25 @@ public final class ApiClient implements PipelineApi {
   @Override
   public void backfill(String source) {
     try {
-      answer(post("/api/backfill", "name", source, ANSWER_TIMEOUT)).close();
+      answer(post("/api/backfill", Map.of("name", source), ANSWER_TIMEOUT)).close();
+    } catch (IOException e) {
+      throw unreachable(e);
+    }
+  }
+
+  /** Asks a {@link Route#get} for its JSON. */
+  public <T> T get(String path, Class<T> answerType) {
+    try (InputStream answer = answer(open(path, ANSWER_TIMEOUT))) {
+      return Json.MAPPER.readValue(answer, answerType);
+    } catch (IOException e) {
+      throw unreachable(e);
+    }
+  }
+
+  /** Asks a {@link Route#call}. A timeout of zero waits for ever. */
+  public <T> T call(String path, Object request, Class<T> answerType, Duration timeout) {
+    try (InputStream answer = answer(post(path, request, timeout))) {
+      return Json.MAPPER.readValue(answer, answerType);
     } catch (IOException e) {
       throw unreachable(e);
     }
@@ -102,13 +117,12 @@ public final class ApiClient implements PipelineApi {
     return request;
   }
 
-  private HttpURLConnection post(String path, String field, String value, Duration timeout)
-      throws IOException {
+  private HttpURLConnection post(String path, Object value, Duration timeout) throws IOException {
     HttpURLConnection request = open(path, timeout);
     request.setRequestProperty("Content-Type", "application/json");
     request.setDoOutput(true);
     try (OutputStream body = request.getOutputStream()) {
-      Json.MAPPER.writeValue(body, Json.MAPPER.createObjectNode().put(field, value));
+      Json.MAPPER.writeValue(body, value);
     }
     return request;
   }

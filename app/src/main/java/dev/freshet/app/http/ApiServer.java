@@ -1,10 +1,10 @@
 package dev.freshet.app.http;
 
+import com.sun.net.httpserver.Headers;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import dev.freshet.app.common.FailedException;
 import dev.freshet.app.common.Failures;
-import dev.freshet.app.common.Units;
 import dev.freshet.app.settings.HttpSettings;
 import dev.freshet.app.settings.Settings;
 import dev.freshet.schemas.Secret;
@@ -12,9 +12,7 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
-import java.time.Duration;
-import java.util.Map;
-import java.util.Set;
+import java.util.List;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import org.jspecify.annotations.Nullable;
@@ -29,23 +27,11 @@ public final class ApiServer implements AutoCloseable {
   static final int WAIT_TIMED_OUT = 504;
 
   private static final Logger LOG = LoggerFactory.getLogger(ApiServer.class);
-  private static final String INDEX =
-      """
-      Freshet
-
-      GET  /api/status
-      POST /api/query   {"sql": "select ..."}
-      POST /api/wait    {"timeout": "60s"}
-      POST /api/backfill {"name": "shop"}
-      GET  /metrics
-      GET  /healthz
-      GET  /readyz
-      """;
 
   private final HttpServer server;
   private final ExecutorService threads = Executors.newCachedThreadPool();
   private final Access access;
-  private final QueryRoute queries = new QueryRoute();
+  private final Routes routes = new Routes();
   private volatile @Nullable PipelineApi pipeline;
 
   private ApiServer(HttpServer server, Access access) {
@@ -104,13 +90,9 @@ public final class ApiServer implements AutoCloseable {
 
   /** An IOException leaves the exchange open, so that the server drops the connection. */
   private void handle(HttpExchange http) throws IOException {
-    Exchange exchange = new Exchange(http);
+    Exchange exchange = new Exchange(http, this::ready);
     try {
-      String path = String.valueOf(http.getRequestURI().getPath());
-      if (!Set.of("/healthz", "/readyz", "/metrics").contains(path)) {
-        access.check(http.getRequestHeaders());
-      }
-      route(path, exchange);
+      answer(exchange, http.getRequestHeaders());
     } catch (Refusal refusal) {
       exchange.refuse(refusal.status(), String.valueOf(refusal.getMessage()));
     } catch (InterruptedException e) {
@@ -122,50 +104,21 @@ public final class ApiServer implements AutoCloseable {
     http.close();
   }
 
-  private void route(String path, Exchange exchange) throws IOException, InterruptedException {
-    exchange.requireMethod(
-        Set.of("/api/query", "/api/wait", "/api/backfill").contains(path) ? "POST" : "GET");
-    switch (path) {
-      case "/" -> exchange.text(200, INDEX);
-      case "/healthz" -> exchange.text(200, "ok\n");
-      case "/readyz" -> {
-        ready();
-        exchange.text(200, "ready\n");
-      }
-      case "/metrics" -> exchange.send(200, Metrics.CONTENT_TYPE, Metrics.of(ready().status()));
-      case "/api/status" -> exchange.json(200, ready().status());
-      case "/api/query" -> queries.answer(exchange, ready());
-      case "/api/wait" -> answerWait(exchange);
-      case "/api/backfill" -> answerBackfill(exchange);
-      default -> throw new Refusal(404, "There is nothing here. GET / lists what there is.");
+  private void answer(Exchange exchange, Headers headers) throws IOException, InterruptedException {
+    List<Route> found = routes.at(exchange.path());
+    if (found.isEmpty() || found.get(0).reach() != Route.Reach.OPEN) {
+      access.check(headers);
     }
-  }
-
-  private void answerWait(Exchange exchange) throws IOException, InterruptedException {
-    Duration timeout;
-    try {
-      timeout = Units.parseDuration(exchange.body().path("timeout").asText("60s"));
-    } catch (IllegalArgumentException e) {
-      throw new Refusal(400, "timeout " + e.getMessage() + ".");
+    if (found.isEmpty()) {
+      throw new Refusal(404, "There is nothing here. GET /api lists what there is.");
     }
-    long epoch =
-        ready()
-            .awaitVisible(timeout)
-            .orElseThrow(
-                () ->
-                    new Refusal(
-                        WAIT_TIMED_OUT, "Not visible after " + Units.duration(timeout) + "."));
-    exchange.json(200, Map.of("epoch", epoch));
-  }
-
-  private void answerBackfill(Exchange exchange) throws IOException {
-    String name = exchange.body().path("name").asText();
-    try {
-      ready().backfill(name);
-    } catch (IllegalArgumentException e) {
-      throw new Refusal(400, String.valueOf(e.getMessage()));
-    }
-    exchange.json(200, Map.of("name", name));
+    Route route =
+        found.stream()
+            .filter(each -> exchange.uses(each.method()))
+            .findFirst()
+            .orElse(found.get(0));
+    exchange.requireMethod(route.method());
+    route.handler().answer(exchange);
   }
 
   private PipelineApi ready() {

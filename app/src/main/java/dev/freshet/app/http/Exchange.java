@@ -9,41 +9,97 @@ import dev.freshet.app.common.Json;
 import dev.freshet.app.common.Units;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.net.URLDecoder;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** One request and its answer. */
-final class Exchange {
+public final class Exchange {
   private static final int MAX_REQUEST_BYTES = 1024 * 1024;
   private static final long MAX_DISCARDED_BYTES = 64L * MAX_REQUEST_BYTES;
   private static final String JSON = "application/json";
 
   private final HttpExchange http;
 
-  Exchange(HttpExchange http) {
+  private final Supplier<PipelineApi> pipeline;
+  private byte @Nullable [] requestBytes;
+
+  Exchange(HttpExchange http, Supplier<PipelineApi> pipeline) {
     this.http = http;
+    this.pipeline = pipeline;
     http.getResponseHeaders().set("X-Content-Type-Options", "nosniff");
     http.getResponseHeaders().set("Cache-Control", "no-store");
   }
 
-  void requireMethod(String method) {
+  /** Refuses the request while the process starts or stops. */
+  public PipelineApi pipeline() {
+    return pipeline.get();
+  }
+
+  public String path() {
+    return String.valueOf(http.getRequestURI().getPath());
+  }
+
+  /** A parameter of the address's query. */
+  public Optional<String> parameter(String name) {
+    return Stream.of(Objects.requireNonNullElse(http.getRequestURI().getRawQuery(), "").split("&"))
+        .filter(pair -> pair.startsWith(name + "="))
+        .map(pair -> URLDecoder.decode(pair.substring(name.length() + 1), UTF_8))
+        .findFirst();
+  }
+
+  /** Sets a header of the answer. */
+  public void header(String name, String value) {
+    http.getResponseHeaders().set(name, value);
+  }
+
+  boolean uses(String method) {
     String used = http.getRequestMethod();
-    if (!used.equals(method) && !(used.equals("HEAD") && method.equals("GET"))) {
+    return used.equals(method) || (used.equals("HEAD") && method.equals("GET"));
+  }
+
+  void requireMethod(String method) {
+    if (!uses(method)) {
       http.getResponseHeaders().set("Allow", method);
       throw new Refusal(405, "Use " + method + " here.");
     }
   }
 
-  JsonNode body() throws IOException {
+  public <T> T body(Class<T> type) throws IOException {
+    JsonNode body = body();
+    if (!body.isObject()) {
+      throw new Refusal(400, "Send a JSON object. GET /api has examples.");
+    }
+    try {
+      return Json.MAPPER.treeToValue(body, type);
+    } catch (JsonProcessingException e) {
+      throw new Refusal(400, "A field of the request is missing or wrong. GET /api has examples.");
+    }
+  }
+
+  public JsonNode body() throws IOException {
+    try {
+      return Json.MAPPER.readTree(bytes());
+    } catch (JsonProcessingException e) {
+      throw new Refusal(400, "The request is not valid JSON.");
+    }
+  }
+
+  byte[] bytes() throws IOException {
+    if (requestBytes != null) {
+      return requestBytes;
+    }
     byte[] body = http.getRequestBody().readNBytes(MAX_REQUEST_BYTES + 1);
     if (body.length > MAX_REQUEST_BYTES) {
       discardRest();
       throw new Refusal(413, "The request is larger than " + Units.bytes(MAX_REQUEST_BYTES) + ".");
     }
-    try {
-      return Json.MAPPER.readTree(body);
-    } catch (JsonProcessingException e) {
-      throw new Refusal(400, "The request is not valid JSON.");
-    }
+    requestBytes = body;
+    return body;
   }
 
   /** A client that is cut off while it sends sees a reset, and not the reason. */
@@ -55,16 +111,16 @@ final class Exchange {
     }
   }
 
-  void json(int status, Object value) throws IOException {
+  public void json(int status, Object value) throws IOException {
     send(status, JSON, Json.write(value) + "\n");
   }
 
-  void text(int status, String text) throws IOException {
+  public void text(int status, String text) throws IOException {
     send(status, "text/plain; charset=utf-8", text);
   }
 
   /** Starts a JSON answer of unknown length. */
-  OutputStream stream() throws IOException {
+  public OutputStream stream() throws IOException {
     http.getResponseHeaders().set("Content-Type", JSON);
     http.sendResponseHeaders(200, 0);
     return http.getResponseBody();
@@ -77,7 +133,7 @@ final class Exchange {
     json(status, Map.of("error", message));
   }
 
-  void send(int status, String type, String text) throws IOException {
+  public void send(int status, String type, String text) throws IOException {
     byte[] body = text.getBytes(UTF_8);
     boolean head = http.getRequestMethod().equals("HEAD");
     http.getResponseHeaders().set("Content-Type", type);

@@ -18,7 +18,7 @@ final class QueryRoute {
 
   private final Semaphore running = new Semaphore(MAX_AT_ONCE, true);
 
-  void answer(Exchange exchange, PipelineApi pipeline) throws IOException, InterruptedException {
+  void answer(Exchange exchange) throws IOException, InterruptedException {
     JsonNode sql = exchange.body().path("sql");
     if (!sql.isTextual() || sql.textValue().isBlank()) {
       throw new Refusal(400, "Send a query as {\"sql\": \"select ...\"}.");
@@ -26,7 +26,7 @@ final class QueryRoute {
     if (!running.tryAcquire(30, TimeUnit.SECONDS)) {
       throw new Refusal(429, MAX_AT_ONCE + " queries are running already. Try again later.");
     }
-    try (QueryResult result = pipeline.query(sql.textValue())) {
+    try (QueryResult result = exchange.pipeline().query(sql.textValue())) {
       // Most queries that fail do so before their first row, while the status can still say it.
       Optional<List<JsonNode>> first = result.next();
       try (JsonGenerator json = Json.MAPPER.createGenerator(exchange.stream())) {

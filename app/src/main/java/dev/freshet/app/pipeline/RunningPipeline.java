@@ -8,10 +8,8 @@ import dev.freshet.app.http.ApiServer;
 import dev.freshet.app.http.PipelineApi;
 import dev.freshet.app.settings.KafkaSettings;
 import dev.freshet.app.settings.Settings;
-import dev.freshet.app.status.Monitor;
 import dev.freshet.app.status.Observation;
 import dev.freshet.app.status.Status;
-import dev.freshet.connectors.Capture;
 import dev.freshet.connectors.CaptureStatus;
 import dev.freshet.embedded.EmbeddedKafka;
 import dev.freshet.schemas.PipelineKafka;
@@ -50,8 +48,7 @@ public final class RunningPipeline implements PipelineApi, AutoCloseable {
   private final Clock clock;
   private final Sink sink;
   private final Workers workers;
-  private final Capture capture;
-  private final Monitor monitor;
+  private final Term term;
   private final NativeLibraries nativeLibraries = new NativeLibraries();
 
   private RunningPipeline(
@@ -68,13 +65,9 @@ public final class RunningPipeline implements PipelineApi, AutoCloseable {
     this.warehouse = warehouse;
     this.clock = clock;
     PipelineKafka kafka = backbone.kafka();
-    this.capture =
-        resources.add(
-            Capture.start(
-                kafka, backbone.registry(), definition.sql().sources(), backbone.plans(), clock));
+    this.term = resources.add(new Term(definition, backbone, clock));
     this.sink = resources.add(Sink.start(kafka, backbone.plans(), warehouse, clock));
     this.workers = resources.add(Workers.start(kafka, workerSettings(definition)));
-    this.monitor = resources.add(Monitor.of(settings, clock));
   }
 
   /**
@@ -178,25 +171,25 @@ public final class RunningPipeline implements PipelineApi, AutoCloseable {
    * second. It throws if the pipeline cannot go on.
    */
   public void supervise() {
-    CaptureStatus captured = capture.status();
+    CaptureStatus captured = term().capture().status();
     if (captured.state() == CaptureStatus.State.FENCED
         || captured.state() == CaptureStatus.State.FAILED) {
       throw new FailedException(captured.trouble().orElse("Capture has ended."));
     }
     deployment.attempt(backbone);
     nativeLibraries.unlinkLoaded();
-    monitor.observe(status());
+    term().supervise(status());
   }
 
   @Override
   public Status status() {
     var landed = sink.status();
     Instant complete =
-        capture.completeUpTo(landed.visible().map(point -> point.epoch()).orElse(0L));
+        term().capture().completeUpTo(landed.visible().map(point -> point.epoch()).orElse(0L));
     return new Observation(
             backbone.plans().latest(),
             deployment.obstacle(),
-            capture.status(),
+            term().capture().status(),
             workers.status(),
             landed,
             Duration.between(complete, clock.instant()))
@@ -216,7 +209,7 @@ public final class RunningPipeline implements PipelineApi, AutoCloseable {
     long deadline = System.nanoTime() + timeout.toNanos();
     try {
       finish(deployment.done().copy(), deadline);
-      long epoch = finish(capture.barrier(), deadline);
+      long epoch = finish(term().capture().barrier(), deadline);
       finish(sink.awaitVisible(epoch), deadline);
       return OptionalLong.of(epoch);
     } catch (TimeoutException e) {
@@ -229,8 +222,13 @@ public final class RunningPipeline implements PipelineApi, AutoCloseable {
   @Override
   public void backfill(String source) {
     boolean exact =
-        capture.status().sources().stream().anyMatch(each -> each.name().equals(source));
-    capture.backfill(exact ? source : source.toUpperCase(Locale.ROOT));
+        term().capture().status().sources().stream().anyMatch(each -> each.name().equals(source));
+    term().capture().backfill(exact ? source : source.toUpperCase(Locale.ROOT));
+  }
+
+  /** The leader's parts, for the routes that the leader answers. */
+  private Term term() {
+    return term;
   }
 
   private static <T> T finish(Future<T> step, long deadline)

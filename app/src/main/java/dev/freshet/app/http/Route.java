@@ -1,0 +1,78 @@
+package dev.freshet.app.http;
+
+import java.io.IOException;
+
+/**
+ * One thing that the server answers. Every route but an open one needs the token.
+ *
+ * @param path exact, or a prefix if it ends in {@code *}
+ * @param example a request's body, for the list at {@code /api}
+ */
+public record Route(String method, String path, String example, Reach reach, Handler handler) {
+  /** Which process answers, and whom. */
+  public enum Reach {
+    /** The leader. If it is lost meanwhile, the caller hears that the outcome is unknown. */
+    LEADER,
+    /** The leader, and the next one if that is lost: asking twice does no harm. */
+    LEADER_REPEATABLY,
+    /** The process that was asked. */
+    THIS_PROCESS,
+    /** The process that was asked, with no token. */
+    OPEN
+  }
+
+  /** Answers a request, or throws a {@link Refusal}. */
+  public interface Handler {
+    void answer(Exchange exchange) throws IOException, InterruptedException;
+  }
+
+  /** Answers a request that is a JSON record with another. */
+  public interface Call<T> {
+    Object answer(PipelineApi pipeline, T request) throws InterruptedException;
+  }
+
+  /** Answered by the leader. */
+  public static Route get(String path, Handler handler) {
+    return new Route("GET", path, "", Reach.LEADER_REPEATABLY, handler);
+  }
+
+  /** Answered by the leader. */
+  public static Route post(String path, String example, Handler handler) {
+    return new Route("POST", path, example, Reach.LEADER, handler);
+  }
+
+  /**
+   * Answered by the leader; {@link ApiClient#call} is the other end. An IllegalArgumentException is
+   * the caller's mistake.
+   */
+  public static <T> Route call(String path, String example, Class<T> request, Call<T> call) {
+    return post(
+        path,
+        example,
+        exchange -> {
+          try {
+            exchange.json(200, call.answer(exchange.pipeline(), exchange.body(request)));
+          } catch (IllegalArgumentException e) {
+            throw new Refusal(400, String.valueOf(e.getMessage()));
+          }
+        });
+  }
+
+  public Route repeatable() {
+    return new Route(method, path, example, Reach.LEADER_REPEATABLY, handler);
+  }
+
+  public Route local() {
+    return new Route(method, path, example, Reach.THIS_PROCESS, handler);
+  }
+
+  Route open() {
+    return new Route(method, path, example, Reach.OPEN, handler);
+  }
+
+  boolean matches(String requested) {
+    return path.endsWith("*")
+        ? requested.startsWith(path.substring(0, path.length() - 1))
+        : path.equals(requested);
+  }
+}

@@ -1,0 +1,77 @@
+package dev.freshet.app.http;
+
+import dev.freshet.app.common.Units;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.stream.Collectors;
+
+/** Every route that there is. The first whose path and method match a request answers it. */
+final class Routes {
+  private final List<Route> all = new ArrayList<>();
+
+  Routes() {
+    all.add(Route.get("/api/status", e -> e.json(200, e.pipeline().status())).local());
+    all.add(
+        Route.post("/api/query", "{\"sql\": \"select ...\"}", new QueryRoute()::answer).local());
+    all.add(Route.post("/api/wait", "{\"timeout\": \"60s\"}", Routes::await).repeatable());
+    all.add(Route.post("/api/backfill", "{\"name\": \"shop\"}", Routes::backfill));
+
+    all.add(Route.get("/metrics", Routes::metrics).open());
+    all.add(Route.get("/healthz", e -> e.text(200, "ok\n")).open());
+    all.add(Route.get("/readyz", Routes::ready).open());
+    all.add(Route.get("/api", this::index).local());
+    all.add(Route.get("/", this::index).local());
+  }
+
+  /** The routes of a path, one for each method. */
+  List<Route> at(String path) {
+    return all.stream().filter(route -> route.matches(path)).toList();
+  }
+
+  private void index(Exchange exchange) throws IOException {
+    exchange.text(
+        200,
+        all.stream()
+            .map(route -> "%-4s %s %s".formatted(route.method(), route.path(), route.example()))
+            .map(String::strip)
+            .collect(Collectors.joining("\n", "Freshet\n\n", "\n")));
+  }
+
+  private static void metrics(Exchange exchange) throws IOException {
+    exchange.send(200, Metrics.CONTENT_TYPE, Metrics.of(exchange.pipeline().status()));
+  }
+
+  private static void ready(Exchange exchange) throws IOException {
+    exchange.pipeline();
+    exchange.text(200, "ready\n");
+  }
+
+  private static void await(Exchange exchange) throws IOException, InterruptedException {
+    Duration timeout;
+    try {
+      timeout = Units.parseDuration(exchange.body().path("timeout").asText("60s"));
+    } catch (IllegalArgumentException e) {
+      throw new Refusal(400, "timeout " + e.getMessage() + ".");
+    }
+    OptionalLong epoch = exchange.pipeline().awaitVisible(timeout);
+    if (epoch.isEmpty()) {
+      throw new Refusal(
+          ApiServer.WAIT_TIMED_OUT, "Not visible after " + Units.duration(timeout) + ".");
+    }
+    exchange.json(200, Map.of("epoch", epoch.getAsLong()));
+  }
+
+  private static void backfill(Exchange exchange) throws IOException {
+    String name = exchange.body().path("name").asText();
+    try {
+      exchange.pipeline().backfill(name);
+    } catch (IllegalArgumentException e) {
+      throw new Refusal(400, String.valueOf(e.getMessage()));
+    }
+    exchange.json(200, Map.of("name", name));
+  }
+}

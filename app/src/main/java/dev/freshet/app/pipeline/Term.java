@@ -1,0 +1,43 @@
+package dev.freshet.app.pipeline;
+
+import dev.freshet.app.common.Resources;
+import dev.freshet.app.status.Monitor;
+import dev.freshet.app.status.Status;
+import dev.freshet.connectors.Capture;
+import java.time.Clock;
+
+/**
+ * What runs in one process only: the leader's. It is made when a process is elected and closed when
+ * it is replaced, so nothing here outlives a term unless it is stored in Kafka.
+ */
+final class Term implements AutoCloseable {
+  private final Resources resources = new Resources();
+  private final Capture capture;
+  private final Monitor monitor;
+
+  Term(Definition definition, Backbone backbone, Clock clock) {
+    this.capture =
+        resources.add(
+            Capture.start(
+                backbone.kafka(),
+                backbone.registry(),
+                definition.sql().sources(),
+                backbone.plans(),
+                clock));
+    this.monitor = resources.add(Monitor.of(definition.settings(), clock));
+  }
+
+  Capture capture() {
+    return capture;
+  }
+
+  /** Does what is due on the leader, about once a second. */
+  void supervise(Status status) {
+    monitor.observe(status);
+  }
+
+  @Override
+  public void close() {
+    resources.close();
+  }
+}
