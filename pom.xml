@@ -37,6 +37,7 @@
     <kafka.version>4.4.0</kafka.version>
     <debezium.version>3.7.1.Final</debezium.version>
     <errorprone.options>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -Xep:MissingSummary:OFF</errorprone.options>
+    <test.tags>!extended</test.tags>
     <test.jvm.options>-Xmx1g -XX:+UseSerialGC --enable-native-access=ALL-UNNAMED -Dlogback.statusListenerClass=ch.qos.logback.core.status.NopStatusListener</test.jvm.options>
   </properties>
 
@@ -209,6 +210,11 @@
         <version>1.5.38</version>
       </dependency>
       <dependency>
+        <groupId>io.micrometer</groupId>
+        <artifactId>micrometer-registry-prometheus</artifactId>
+        <version>1.18.0</version>
+      </dependency>
+      <dependency>
         <groupId>info.picocli</groupId>
         <artifactId>picocli</artifactId>
         <version>4.7.7</version>
@@ -327,6 +333,7 @@
           <version>3.5.6</version>
           <configuration>
             <argLine>${test.jvm.options}</argLine>
+            <groups>${test.tags}</groups>
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
             <!-- Snowflake's driver would otherwise probe cloud metadata and load a native library. -->
             <environmentVariables>
@@ -428,6 +435,13 @@
       </activation>
       <properties>
         <formatter.version>1.30.0</formatter.version>
+      </properties>
+    </profile>
+    <profile>
+      <!-- Only the tests that need several processes, a browser or outside programs. .ci/extended installs those and runs this. -->
+      <id>extended</id>
+      <properties>
+        <test.tags>extended</test.tags>
       </properties>
     </profile>
     <profile>
