@@ -1,6 +1,7 @@
 package dev.freshet.connectors;
 
 import dev.freshet.connectors.CaptureStatus.State;
+import dev.freshet.connectors.hook.MarkerHook;
 import dev.freshet.connectors.source.Connector;
 import dev.freshet.schemas.PipelineKafka;
 import dev.freshet.schemas.plan.PlanHistory;
@@ -47,14 +48,29 @@ public final class Capture implements AutoCloseable {
       List<SourceDefinition> sources,
       PlanHistory plans,
       Clock clock) {
+    return start(kafka, registry, sources, List.of(), plans, clock);
+  }
+
+  /** The same, with parts that give the workers orders. */
+  public static Capture start(
+      PipelineKafka kafka,
+      RegistrySettings registry,
+      List<SourceDefinition> sources,
+      List<MarkerHook> hooks,
+      PlanHistory plans,
+      Clock clock) {
     List<Connector> connectors =
         sources.stream().map(source -> Sources.connector(source, kafka, registry)).toList();
-    return startWith(kafka, connectors, plans, clock);
+    return startWith(kafka, connectors, hooks, plans, clock);
   }
 
   static Capture startWith(
-      PipelineKafka kafka, List<Connector> connectors, PlanHistory plans, Clock clock) {
-    Capture capture = new Capture(Leadership.begin(kafka, connectors, plans, clock));
+      PipelineKafka kafka,
+      List<Connector> connectors,
+      List<MarkerHook> hooks,
+      PlanHistory plans,
+      Clock clock) {
+    Capture capture = new Capture(Leadership.begin(kafka, connectors, hooks, plans, clock));
     capture.thread.start();
     return capture;
   }

@@ -27,14 +27,16 @@ final class Leader implements AutoCloseable {
 
   private final Leadership leadership;
   private final OpenEpoch epoch;
+  private final Hooks hooks;
   private final Map<String, Lane> lanes = new LinkedHashMap<>();
   private Pace pace = Pace.of(Optional.empty(), false, 1);
   private Instant sourceTime;
   private long markedAt = System.nanoTime();
   private long committedAt = markedAt;
 
-  private Leader(Leadership leadership, OpenEpoch epoch) {
+  private Leader(Leadership leadership, OpenEpoch epoch, CaptureTopic topic) {
     this.leadership = leadership;
+    hooks = new Hooks(leadership, epoch, topic);
     this.epoch = epoch;
     sourceTime = epoch.stored().sourceTime();
   }
@@ -50,9 +52,10 @@ final class Leader implements AutoCloseable {
             "The topic %s has %d partitions, not %d. Set `partitions` back to what it was."
                 .formatted(kafka.changesTopic(), writer.partitions(), kafka.partitions()));
       }
-      OpenEpoch epoch = new OpenEpoch(leadership, writer, CaptureTopic.read(kafka));
+      CaptureTopic topic = CaptureTopic.read(kafka);
+      OpenEpoch epoch = new OpenEpoch(leadership, writer, topic);
       epoch.commit();
-      return new Leader(leadership, epoch);
+      return new Leader(leadership, epoch, topic);
     } catch (RuntimeException e) {
       writer.close();
       throw e;
@@ -66,8 +69,9 @@ final class Leader implements AutoCloseable {
       leadership.board().changed(stored.lastChangedEpoch());
       assign(leadership.plans().get(stored.planVersion()));
     }
+    hooks.begin();
     // The sources may no longer fit the old plan, so a new one goes first if it can.
-    if (newerPlan().isEmpty() || !allSettled()) {
+    if (hooks.look(newerPlan()).isEmpty() || !allSettled()) {
       lanes.values().forEach(Lane::run);
     }
     leadership.board().enter(State.RUNNING, Optional.empty());
@@ -80,10 +84,11 @@ final class Leader implements AutoCloseable {
   private void step() throws InterruptedException {
     // Read first, so that a barrier sees any plan or backfill that was asked for before it.
     long newestBarrier = leadership.barriers().newest();
-    Optional<Plan> deploy = newerPlan();
+    Optional<Plan> waiting = newerPlan();
+    Optional<Plan> deploy = hooks.look(waiting);
     startBackfills();
-    attendToStoppedSources(deploy, newestBarrier);
-    if (deploy.isEmpty()) {
+    attendToStoppedSources(waiting, newestBarrier);
+    if (waiting.isEmpty()) {
       lanes.values().forEach(lane -> lane.barrier(newestBarrier));
     }
 
@@ -122,6 +127,7 @@ final class Leader implements AutoCloseable {
     Duration interval = epoch.hasChanges() ? pace.epoch() : pace.idleEpoch();
     return epoch.stored().planVersion() > 0
         && (since(markedAt).compareTo(interval) >= 0
+            || hooks.wantMarker()
             || leadership.barriers().anyUpTo(reachedByAll(newestBarrier)));
   }
 
@@ -135,8 +141,9 @@ final class Leader implements AutoCloseable {
 
   private void mark(Optional<Plan> deploy, long newestBarrier) {
     markedAt = System.nanoTime();
-    epoch.mark(sourceTime, deploy);
+    epoch.mark(sourceTime, deploy, hooks);
     committed();
+    hooks.committed();
     if (deploy.isPresent()) {
       assign(deploy.get());
       lanes.values().forEach(Lane::run);
@@ -227,7 +234,8 @@ final class Leader implements AutoCloseable {
 
   @Override
   public void close() {
-    try (epoch) {
+    try (epoch;
+        hooks) {
       lanes.values().forEach(Lane::stop);
     }
   }

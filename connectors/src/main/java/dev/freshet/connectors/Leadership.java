@@ -1,5 +1,6 @@
 package dev.freshet.connectors;
 
+import dev.freshet.connectors.hook.MarkerHook;
 import dev.freshet.connectors.source.Connector;
 import dev.freshet.schemas.PipelineKafka;
 import dev.freshet.schemas.plan.PlanHistory;
@@ -19,6 +20,7 @@ record Leadership(
     String id,
     PipelineKafka kafka,
     List<Connector> connectors,
+    List<MarkerHook> hooks,
     PlanHistory plans,
     Clock clock,
     Doorbell doorbell,
@@ -27,11 +29,16 @@ record Leadership(
     StatusBoard board) {
 
   static Leadership begin(
-      PipelineKafka kafka, List<Connector> connectors, PlanHistory plans, Clock clock) {
+      PipelineKafka kafka,
+      List<Connector> connectors,
+      List<MarkerHook> hooks,
+      PlanHistory plans,
+      Clock clock) {
     return new Leadership(
         UUID.randomUUID().toString(),
         kafka,
         connectors,
+        hooks,
         plans,
         clock,
         new Doorbell(),

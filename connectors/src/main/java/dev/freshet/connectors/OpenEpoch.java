@@ -1,8 +1,8 @@
 package dev.freshet.connectors;
 
 import dev.freshet.connectors.CaptureState.OfSource;
+import dev.freshet.connectors.hook.NextMarker;
 import dev.freshet.schemas.log.Change;
-import dev.freshet.schemas.log.Command;
 import dev.freshet.schemas.log.LogRecord;
 import dev.freshet.schemas.log.Progress;
 import dev.freshet.schemas.plan.Plan;
@@ -11,7 +11,6 @@ import dev.freshet.schemas.row.Row;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -116,13 +115,15 @@ final class OpenEpoch implements AutoCloseable {
   }
 
   /** Closes the epoch, and opens the next under a new plan if one is given. */
-  void mark(Instant sourceTime, Optional<Plan> deploy) {
+  void mark(Instant sourceTime, Optional<Plan> deploy, Hooks hooks) {
     long epoch = stored.epoch() + 1;
     Instant time = later(stored.time(), leadership.clock().instant());
     Instant upTo = later(stored.sourceTime(), sourceTime.isAfter(time) ? time : sourceTime);
-    List<Command> commands = deploy.<Command>map(Command.Deploy::new).stream().toList();
-    writer.mark(new LogRecord.Marker(epoch, time, upTo, commands));
-    if (deploy.isPresent()) {
+    NextMarker marker = hooks.fill(new NextMarker(epoch, time, deploy, this::nextNumber));
+    writer.mark(new LogRecord.Marker(epoch, time, upTo, marker.commands()));
+    marker.changes().forEach(entry -> writer.append(entry.table(), entry.change()));
+    marker.notes().forEach((key, value) -> writer.note(Hooks.NOTE_OWNER, key, value.orElse(null)));
+    if (!marker.commands().isEmpty() || !marker.changes().isEmpty()) {
       lastChangedEpoch = epoch + 1;
       leadership.board().changed(lastChangedEpoch);
     }

@@ -23,14 +23,14 @@ final class TopicReader implements AutoCloseable {
   private final KafkaConsumer<byte[], byte[]> consumer;
   private final TopicPartition partition;
 
-  private TopicReader(PipelineKafka kafka, String topic) {
+  private TopicReader(PipelineKafka kafka, String topic, int fetchWaitMillis) {
     Map<String, Object> properties = kafka.clientProperties();
     properties.put(ConsumerConfig.CLIENT_ID_CONFIG, topic + "-" + UUID.randomUUID());
     properties.put(ConsumerConfig.ISOLATION_LEVEL_CONFIG, "read_committed");
     properties.put(ConsumerConfig.ENABLE_AUTO_COMMIT_CONFIG, false);
     properties.put(ConsumerConfig.ALLOW_AUTO_CREATE_TOPICS_CONFIG, false);
     properties.put(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG, "earliest");
-    properties.put(ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG, 100);
+    properties.put(ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG, fetchWaitMillis);
     properties.put(ConsumerConfig.DEFAULT_API_TIMEOUT_MS_CONFIG, (int) PATIENCE.toMillis());
     consumer =
         new KafkaConsumer<>(properties, new ByteArrayDeserializer(), new ByteArrayDeserializer());
@@ -39,7 +39,12 @@ final class TopicReader implements AutoCloseable {
   }
 
   static TopicReader fromStart(PipelineKafka kafka, String topic) {
-    return new TopicReader(kafka, topic);
+    return new TopicReader(kafka, topic, 100);
+  }
+
+  /** For one who stays at the end with {@link #await}: it asks an idle broker seldom. */
+  static TopicReader following(PipelineKafka kafka, String topic) {
+    return new TopicReader(kafka, topic, 2_000);
   }
 
   /** Passes over all that has been committed so far. */
@@ -64,6 +69,11 @@ final class TopicReader implements AutoCloseable {
 
   Iterable<ConsumerRecord<byte[], byte[]>> poll() {
     return consumer.poll(POLL);
+  }
+
+  /** Returns as soon as there are records, and otherwise after a long while. */
+  Iterable<ConsumerRecord<byte[], byte[]>> await() {
+    return consumer.poll(PATIENCE);
   }
 
   private long end() {

@@ -117,7 +117,7 @@ public final class TestPipeline implements AutoCloseable {
   }
 
   private TestPipeline start(List<Connector> sources) {
-    captures.add(Capture.startWith(kafka, sources, plans, Clock.systemUTC()));
+    captures.add(Capture.startWith(kafka, sources, List.of(), plans, Clock.systemUTC()));
     return this;
   }
 

@@ -1,0 +1,95 @@
+package dev.freshet.connectors;
+
+import dev.freshet.connectors.hook.MarkerHook;
+import dev.freshet.connectors.hook.NextMarker;
+import dev.freshet.connectors.hook.Term;
+import dev.freshet.schemas.log.Progress;
+import dev.freshet.schemas.plan.Plan;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** The {@link MarkerHook}s during one term. */
+final class Hooks implements Term, AutoCloseable {
+  /** Their notes are stored like those of a source, under a name that no source can have. */
+  static final String NOTE_OWNER = "";
+
+  private final Leadership leadership;
+  private final OpenEpoch epoch;
+  private final Map<String, String> notes;
+  private @Nullable LatestReports reports;
+
+  Hooks(Leadership leadership, OpenEpoch epoch, CaptureTopic topic) {
+    this.leadership = leadership;
+    this.epoch = epoch;
+    notes = Map.copyOf(topic.notes().getOrDefault(NOTE_OWNER, Map.of()));
+  }
+
+  void begin() {
+    leadership.hooks().forEach(hook -> hook.begin(this));
+  }
+
+  /** Starts a step, and gives the waiting plan back if no hook holds it. */
+  Optional<Plan> look(Optional<Plan> waiting) {
+    leadership.hooks().forEach(hook -> hook.look(waiting));
+    return waiting.filter(
+        plan -> leadership.hooks().stream().noneMatch(hook -> hook.holdsBack(plan)));
+  }
+
+  boolean wantMarker() {
+    return leadership.hooks().stream().anyMatch(MarkerHook::wantsMarker);
+  }
+
+  NextMarker fill(NextMarker marker) {
+    leadership.hooks().forEach(hook -> hook.mark(marker));
+    return marker;
+  }
+
+  void committed() {
+    leadership.hooks().forEach(MarkerHook::committed);
+  }
+
+  @Override
+  public Map<String, String> notes() {
+    return notes;
+  }
+
+  @Override
+  public long epoch() {
+    return epoch.stored().epoch();
+  }
+
+  @Override
+  public Instant sourceTime() {
+    return epoch.stored().sourceTime();
+  }
+
+  @Override
+  public Optional<Plan> plan() {
+    int version = epoch.stored().planVersion();
+    return version == 0 ? Optional.empty() : Optional.of(leadership.plans().get(version));
+  }
+
+  @Override
+  public List<Progress.Report> reports() {
+    if (reports == null) {
+      reports = LatestReports.follow(leadership.kafka(), this::wake);
+    }
+    return reports.get();
+  }
+
+  @Override
+  public void wake() {
+    leadership.doorbell().ring();
+  }
+
+  @Override
+  public void close() {
+    leadership.hooks().forEach(MarkerHook::end);
+    if (reports != null) {
+      reports.close();
+    }
+  }
+}

@@ -1,0 +1,41 @@
+package dev.freshet.connectors.hook;
+
+import dev.freshet.schemas.plan.Plan;
+import java.util.Optional;
+
+/**
+ * A part of the capture leader that gives the workers orders in markers. Every call comes on the
+ * leader's thread, so none may block.
+ */
+public interface MarkerHook {
+  /**
+   * A term starts. Whatever the hook remembers of an earlier one may not have been committed, so it
+   * must go on from {@link Term#notes} alone.
+   */
+  void begin(Term term);
+
+  /**
+   * Comes first in each of the leader's steps: a few times a second when idle, at each report of a
+   * worker, and very often under load.
+   *
+   * @param waiting the latest plan, if it does not govern the log yet
+   */
+  default void look(Optional<Plan> waiting) {}
+
+  /** Whether the waiting plan must not be deployed yet. Barriers wait for as long as it does. */
+  default boolean holdsBack(Plan waiting) {
+    return false;
+  }
+
+  /** Whether the epoch should close as soon as the sources allow. An idle hook says no. */
+  boolean wantsMarker();
+
+  /** Adds to a marker. It is called for every one, whoever asked for it. */
+  void mark(NextMarker marker);
+
+  /** Kafka has committed the last marker, with all that was added to it. */
+  default void committed() {}
+
+  /** The term is over. Another may follow. */
+  default void end() {}
+}

@@ -1,0 +1,32 @@
+package dev.freshet.connectors.hook;
+
+import dev.freshet.schemas.log.Progress;
+import dev.freshet.schemas.plan.Plan;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** What a {@link MarkerHook} sees of the log while one leader writes it. */
+public interface Term {
+  /** What the hooks had kept with {@link NextMarker#keep} when the term began. */
+  Map<String, String> notes();
+
+  /** The number of the last marker, or -1. */
+  long epoch();
+
+  /** The last marker's: all that the sources had committed by then is in a closed epoch. */
+  Instant sourceTime();
+
+  /** The plan of the open epoch. */
+  Optional<Plan> plan();
+
+  /**
+   * Each worker's latest report, or none until all have one. They may be of different epochs. The
+   * list is replaced when one changes. The progress topic is read only from the first call on.
+   */
+  List<Progress.Report> reports();
+
+  /** Makes the leader take a step now. Any thread may call it. */
+  void wake();
+}
