@@ -6,13 +6,12 @@ import java.math.BigDecimal;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HexFormat;
-import java.util.List;
 import java.util.Locale;
 import java.util.Random;
 import java.util.stream.Stream;
 
 /** A CSV file of 2 GB through a 512 MB heap, against one a tenth its size. */
-final class LargeFile implements Benchmark {
+final class LargeFile extends TenfoldLoad {
   private static final int ROWS = 4_000_000;
   private static final int NOTE_BYTES = 235;
   private static final String PIPELINE =
@@ -22,18 +21,12 @@ final class LargeFile implements Benchmark {
       copy into events from @landing file_format = (type = csv skip_header = 1);
       """;
 
-  @Override
-  public List<Figure> run(Path folder) throws Exception {
-    List<Figure> small = load(folder.resolve("small"), ROWS / 10);
-    List<Figure> large = load(folder.resolve("large"), ROWS);
-    Figure ratio =
-        Figure.of(
-                "time for ten times the rows", large.get(0).value() / small.get(0).value(), "times")
-            .atMost(12);
-    return List.of(small.get(0), large.get(0), ratio, large.get(1));
+  LargeFile() {
+    super(ROWS);
   }
 
-  private static List<Figure> load(Path folder, int rows) throws Exception {
+  @Override
+  Load load(Path folder, int rows) throws Exception {
     Path landing = Files.createDirectories(folder.resolve("pipeline").resolve("landing"));
     Path file = write(folder.resolve("events.csv"), rows);
     String name = String.format(Locale.ROOT, "%,d rows in %.1f GB", rows, Files.size(file) / 1e9);
@@ -46,7 +39,7 @@ final class LargeFile implements Benchmark {
           Stream.of((long) rows, rows * (rows - 1L) / 2, 2L * NOTE_BYTES * rows)
               .map(n -> BigDecimal.valueOf(n).stripTrailingZeros())
               .toList());
-      return List.of(Figure.of(name, seconds, "s"), product.peakMemory());
+      return new Load(Figure.of(name, seconds, "s"), product.peakMemory());
     }
   }
 

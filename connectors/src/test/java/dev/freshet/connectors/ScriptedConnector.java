@@ -60,16 +60,6 @@ final class ScriptedConnector implements Connector {
   }
 
   @Override
-  public String grants() {
-    return "";
-  }
-
-  @Override
-  public List<String> destroy() {
-    return List.of();
-  }
-
-  @Override
   public boolean takesSnapshots() {
     return false;
   }

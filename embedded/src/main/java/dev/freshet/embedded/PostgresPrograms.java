@@ -8,6 +8,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * A Postgres that runs on this machine.
@@ -16,6 +17,7 @@ import java.util.List;
  * @param account how to become a user that it accepts
  */
 record PostgresPrograms(Path bin, Account account) {
+  private static final String CHOICE = "FRESHET_POSTGRES_BIN";
   private static final int NOBODY = 65534;
 
   /** Postgres refuses to run as root. */
@@ -35,23 +37,36 @@ record PostgresPrograms(Path bin, Account account) {
     }
   }
 
-  /** The bundled server if it runs here, or else an installed one. */
+  /** The server that the environment names, or else the bundled one, or else an installed one. */
   static PostgresPrograms find() throws IOException {
+    String chosen = System.getenv(CHOICE);
+    if (chosen != null) {
+      return firstThatRuns(List.of(Path.of(chosen)))
+          .orElseThrow(
+              () -> new IOException(CHOICE + " is " + chosen + ", where no postgres runs"));
+    }
     List<Path> folders = new ArrayList<>();
     PostgresInstallation.bundled().ifPresent(folders::add);
     folders.addAll(PostgresInstallation.installed());
+    return firstThatRuns(folders)
+        .orElseThrow(
+            () ->
+                new IOException(
+                    "no Postgres server runs on this machine; install one and put its initdb on PATH"));
+  }
+
+  private static Optional<PostgresPrograms> firstThatRuns(List<Path> folders) {
     List<Account> accounts =
         isRoot() ? List.of(Account.USER_NAMESPACE, Account.UNPRIVILEGED) : List.of(Account.CURRENT);
     for (Path bin : folders) {
       for (Account account : accounts) {
         PostgresPrograms programs = new PostgresPrograms(bin, account);
         if (programs.runs()) {
-          return programs;
+          return Optional.of(programs);
         }
       }
     }
-    throw new IOException(
-        "no Postgres server runs on this machine; install one and put its initdb on PATH");
+    return Optional.empty();
   }
 
   static boolean isRoot() {

@@ -75,16 +75,6 @@ public final class FileConnector implements Connector {
   }
 
   @Override
-  public String grants() {
-    return "";
-  }
-
-  @Override
-  public List<String> destroy() {
-    return List.of();
-  }
-
-  @Override
   public boolean takesSnapshots() {
     return false;
   }

@@ -86,16 +86,6 @@ public final class KafkaConnector implements Connector {
   }
 
   @Override
-  public String grants() {
-    return "";
-  }
-
-  @Override
-  public List<String> destroy() {
-    return List.of();
-  }
-
-  @Override
   public List<Table> tables(Plan plan) {
     return source.into().in(plan).stream().toList();
   }

@@ -1,20 +1,18 @@
 package dev.freshet.connectors.mysql;
 
+import dev.freshet.connectors.database.JdbcSession;
 import java.sql.Connection;
-import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Objects;
 import java.util.Properties;
 import java.util.Set;
 import org.mariadb.jdbc.Driver;
 
 /** A connection to a source, set up to spell every value as its log does. */
-final class Session implements AutoCloseable {
+final class Session extends JdbcSession {
   /** A year is the most that the server takes. We may wait for Kafka, or read a log meanwhile. */
   static final int LONGEST_WAIT_SECONDS = 31_536_000;
 
@@ -29,15 +27,8 @@ final class Session implements AutoCloseable {
     System.getProperties().putIfAbsent("mariadb.logging.disable", "true");
   }
 
-  private final Connection connection;
-
-  /** Reads the row that a result stands at. */
-  interface RowMapper<T> {
-    T map(ResultSet row) throws SQLException;
-  }
-
   private Session(Connection connection) {
-    this.connection = connection;
+    super(connection);
   }
 
   /** For short statements. A server that falls silent makes them fail. */
@@ -81,13 +72,6 @@ final class Session implements AutoCloseable {
     return "`" + name.replace("`", "``") + "`";
   }
 
-  void execute(String sql) throws SQLException {
-    try (Statement statement = connection.createStatement()) {
-      statement.setEscapeProcessing(false);
-      statement.execute(sql);
-    }
-  }
-
   /** The number of the server's error if it refuses a statement with one of these, or else 0. */
   int refusal(String sql, Set<Integer> expected) throws SQLException {
     try {
@@ -101,26 +85,6 @@ final class Session implements AutoCloseable {
     }
   }
 
-  <T> List<T> query(String sql, RowMapper<T> mapper, String... parameters) throws SQLException {
-    try (PreparedStatement statement = connection.prepareStatement(sql)) {
-      for (int i = 0; i < parameters.length; i++) {
-        statement.setString(i + 1, parameters[i]);
-      }
-      List<T> rows = new ArrayList<>();
-      try (ResultSet result = statement.executeQuery()) {
-        while (result.next()) {
-          rows.add(mapper.map(result));
-        }
-      }
-      return rows;
-    }
-  }
-
-  /** Runs a query that always has a row. */
-  <T> T one(String sql, RowMapper<T> mapper, String... parameters) throws SQLException {
-    return query(sql, mapper, parameters).get(0);
-  }
-
   /** Holds one row at a time. Closing the result would read it to its end: abort instead. */
   ResultSet stream(String sql) throws SQLException {
     Statement statement = connection.createStatement();
@@ -129,28 +93,11 @@ final class Session implements AutoCloseable {
     return statement.executeQuery(sql);
   }
 
-  /** Cuts the connection soon, from any thread, even in the middle of a statement. */
-  void abort() {
+  @Override
+  public void abort() {
     // The driver may open a second connection for this, which can take long.
-    Thread thread = new Thread(this::cut, "freshet-mysql-abort");
+    Thread thread = new Thread(super::abort, "freshet-mysql-abort");
     thread.setDaemon(true);
     thread.start();
-  }
-
-  private void cut() {
-    try {
-      connection.abort(Runnable::run);
-    } catch (SQLException e) {
-      close();
-    }
-  }
-
-  @Override
-  public void close() {
-    try {
-      connection.close();
-    } catch (SQLException e) {
-      // It is closed all the same.
-    }
   }
 }

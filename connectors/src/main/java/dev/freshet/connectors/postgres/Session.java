@@ -1,11 +1,8 @@
 package dev.freshet.connectors.postgres;
 
+import dev.freshet.connectors.database.JdbcSession;
 import java.sql.Connection;
-import java.sql.PreparedStatement;
-import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.Statement;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -17,7 +14,7 @@ import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyOut;
 
 /** A connection to a source, set up to spell every value in the one way that we read. */
-final class Session implements AutoCloseable {
+final class Session extends JdbcSession {
   /** The log's connection has them too, or snapshot and log would spell a value differently. */
   static final List<String> SETTINGS =
       List.of(
@@ -46,15 +43,8 @@ final class Session implements AutoCloseable {
           """
               .split(" "));
 
-  private final Connection connection;
-
-  /** Reads the row that a result stands at. */
-  interface RowMapper<T> {
-    T map(ResultSet row) throws SQLException;
-  }
-
   private Session(Connection connection) {
-    this.connection = connection;
+    super(connection);
   }
 
   /** For short statements. A server that falls silent makes them fail. */
@@ -96,56 +86,11 @@ final class Session implements AutoCloseable {
         : '"' + name.replace("\"", "\"\"") + '"';
   }
 
-  void execute(String sql) throws SQLException {
-    try (Statement statement = connection.createStatement()) {
-      statement.setEscapeProcessing(false);
-      statement.execute(sql);
-    }
-  }
-
-  <T> List<T> query(String sql, RowMapper<T> mapper, Object... parameters) throws SQLException {
-    try (PreparedStatement statement = connection.prepareStatement(sql)) {
-      for (int i = 0; i < parameters.length; i++) {
-        statement.setObject(i + 1, parameters[i]);
-      }
-      List<T> rows = new ArrayList<>();
-      try (ResultSet result = statement.executeQuery()) {
-        while (result.next()) {
-          rows.add(mapper.map(result));
-        }
-      }
-      return rows;
-    }
-  }
-
-  /** Runs a query that always has a row. */
-  <T> T one(String sql, RowMapper<T> mapper, Object... parameters) throws SQLException {
-    return query(sql, mapper, parameters).get(0);
-  }
-
   CopyOut copyOut(String sql) throws SQLException {
     return connection.unwrap(PGConnection.class).getCopyAPI().copyOut(sql);
   }
 
   int majorVersion() throws SQLException {
     return connection.getMetaData().getDatabaseMajorVersion();
-  }
-
-  /** Cuts the connection at once, from any thread, even in the middle of a statement. */
-  void abort() {
-    try {
-      connection.abort(Runnable::run);
-    } catch (SQLException e) {
-      close();
-    }
-  }
-
-  @Override
-  public void close() {
-    try {
-      connection.close();
-    } catch (SQLException e) {
-      // It is closed all the same.
-    }
   }
 }

@@ -22,10 +22,14 @@ public interface Connector {
   List<SourceTable> inspect();
 
   /** The SQL for a role with the least privileges that capture needs. Empty if there is none. */
-  String grants();
+  default String grants() {
+    return "";
+  }
 
   /** Removes what capture has created in the source, and says what that was. */
-  List<String> destroy();
+  default List<String> destroy() {
+    return List.of();
+  }
 
   /** The tables of a plan that this source feeds. */
   default List<Table> tables(Plan plan) {

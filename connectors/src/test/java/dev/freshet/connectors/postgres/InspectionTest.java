@@ -114,12 +114,17 @@ class InspectionTest {
         CREATE TABLE v (LIKE t INCLUDING ALL);
         CREATE TABLE p (id int PRIMARY KEY) PARTITION BY LIST (id);
         CREATE TABLE p1 PARTITION OF p DEFAULT;
-        CREATE PUBLICATION theirs FOR TABLE t WHERE (id > 0), u (id), p WITH (publish = 'insert')
         """);
+    boolean filters = db.majorVersion() >= 15;
+    db.run(
+        "CREATE PUBLICATION theirs FOR TABLE %s, p WITH (publish = 'insert')"
+            .formatted(filters ? "t WHERE (id > 0), u (id)" : "t, u"));
     SourceSql source = db.source("t", "u", "v", "p").publication("theirs");
 
-    assertThat(problem(source))
-        .contains("truncate", "partition_root", "DROP TABLE ONLY public.t, ONLY public.u;");
+    assertThat(problem(source)).contains("truncate", "partition_root");
+    if (filters) {
+      assertThat(problem(source)).contains("DROP TABLE ONLY public.t, ONLY public.u;");
+    }
     mend(source);
     assertThat(inspect(source)).hasSize(4);
     assertThat(problem(source.slot("absent"))).contains("pg_create_logical_replication_slot");

@@ -52,6 +52,10 @@ final class TestDatabase extends SqlDatabase {
     return server.connect(name);
   }
 
+  int majorVersion() {
+    return Integer.parseInt((String) value("SHOW server_version_num")) / 10_000;
+  }
+
   List<Row> slotsAndPublications() {
     return rows(
         "SELECT slot_name::text FROM pg_replication_slots WHERE database = current_database()"

@@ -13,6 +13,7 @@ import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.LocalTime;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.TimeZone;
 import java.util.stream.Collectors;
@@ -52,8 +53,6 @@ class ValuesTest extends PostgresFixture {
           number("oid", "4294967295", "4294967295"),
           number("numeric(10,2)", "-0.05", "-0.05"),
           number("numeric(2,2)", "0.99", "0.99"),
-          number("numeric(2,-3)", "12000", "12000"),
-          number("numeric(2,4)", "0.0012", "0.0012"),
           number("numeric(30,10)", "12345678901234567890.01", "12345678901234567890.0100000000"),
           number("numeric", "1.50000000000000", "1.500000000"),
           number("numeric(60,2)", "3", "3.00"),
@@ -153,6 +152,11 @@ class ValuesTest extends PostgresFixture {
               "{\"NULL\",NULL,\"\",\"a,\\\"b\\\\}\"}",
               "[\"NULL\",null,\"\",\"a,\\\"b\\\\}\"]"));
 
+  /** Before Postgres 15, a scale lies between zero and the precision. */
+  private static final List<Case> CASES_SINCE_15 =
+      List.of(
+          number("numeric(2,-3)", "12000", "12000"), number("numeric(2,4)", "0.0012", "0.0012"));
+
   private final TimeZone zone = TimeZone.getDefault();
 
   @AfterEach
@@ -162,6 +166,10 @@ class ValuesTest extends PostgresFixture {
 
   @Test
   void everyTypeArrivesAlikeBySnapshotAndByLogWhateverTheSettings() {
+    List<Case> cases = new ArrayList<>(CASES);
+    if (db.majorVersion() >= 15) {
+      cases.addAll(CASES_SINCE_15);
+    }
     TimeZone.setDefault(TimeZone.getTimeZone("Asia/Shanghai"));
     db.run(
         """
@@ -174,11 +182,11 @@ class ValuesTest extends PostgresFixture {
         """
             .replace("@", db.name()));
     db.run(
-        IntStream.range(0, CASES.size())
-            .mapToObj(i -> "c" + i + " " + CASES.get(i).type())
+        IntStream.range(0, cases.size())
+            .mapToObj(i -> "c" + i + " " + cases.get(i).type())
             .collect(Collectors.joining(", ", "CREATE TABLE t (id int PRIMARY KEY, ", ")")));
     String values =
-        CASES.stream()
+        cases.stream()
             .map(it -> it.literal() == null ? "NULL" : "$v$" + it.literal() + "$v$")
             .collect(Collectors.joining(", "));
     String insert = "SET IntervalStyle = 'postgres'; INSERT INTO t VALUES (%d, %s)";
@@ -188,8 +196,8 @@ class ValuesTest extends PostgresFixture {
 
     List<Row> rows = pipeline.sync().rows("T");
     assertThat(rows).hasSize(3);
-    for (int i = 0; i < CASES.size(); i++) {
-      Case expected = CASES.get(i);
+    for (int i = 0; i < cases.size(); i++) {
+      Case expected = cases.get(i);
       Object value = rows.get(0).get(i + 1);
       if (expected.expected() instanceof Refused refused) {
         assertThat(value).as("%s", expected).isInstanceOf(Invalid.class);
@@ -258,8 +266,7 @@ class ValuesTest extends PostgresFixture {
         CREATE TABLE t (id int PRIMARY KEY, twice int GENERATED ALWAYS AS (id * 2) STORED);
         INSERT INTO t VALUES (1)
         """);
-    int version = Integer.parseInt((String) db.value("SHOW server_version_num")) / 10_000;
-    boolean logged = version >= TableFitness.PUBLISHES_GENERATED_COLUMNS;
+    boolean logged = db.majorVersion() >= TableFitness.PUBLISHES_GENERATED_COLUMNS;
     if (!logged) {
       assertThatThrownBy(() -> capture("t")).hasMessageContaining("EXCLUDE = (t.twice)");
     }
