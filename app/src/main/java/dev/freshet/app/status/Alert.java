@@ -1,5 +1,8 @@
 package dev.freshet.app.status;
 
+import static dev.freshet.app.status.Alert.Severity.CRITICAL;
+import static dev.freshet.app.status.Alert.Severity.WARNING;
+
 import com.fasterxml.jackson.annotation.JsonValue;
 import java.util.Locale;
 
@@ -10,20 +13,54 @@ import java.util.Locale;
  * @param message the cause and, where someone must act, the way out
  */
 public record Alert(Name name, String subject, String message) {
-  /** Every alert that there is. docs/commands.md describes each. */
+  /** How soon someone must look. */
+  public enum Severity {
+    /** Tables have stopped, or soon will. */
+    CRITICAL,
+    /** Tables flow, and something needs a look. */
+    WARNING;
+
+    @JsonValue
+    @Override
+    public String toString() {
+      return name().toLowerCase(Locale.ROOT);
+    }
+  }
+
+  /**
+   * The catalogue of alerts. {@code status --check}, the webhook, the metrics and the Prometheus
+   * rules all follow from it, and docs/runbook.md has an entry for each. Names are stored.
+   */
   public enum Name {
-    DEPLOY_PENDING,
-    SOURCE_UNAVAILABLE,
-    SOURCE_STOPPED,
-    SOURCE_RETAINS_LOG,
-    KAFKA_UNAVAILABLE,
-    WORKERS_FAILING,
-    TABLE_LAG,
-    ERROR_ROWS,
-    WAREHOUSE_UNAVAILABLE,
-    WAREHOUSE_REFUSED,
-    WAREHOUSE_REJECTED_ROWS,
-    TABLE_TOPIC_GAP;
+    DEPLOY_PENDING(WARNING, "The SQL cannot be deployed yet"),
+    SOURCE_UNAVAILABLE(CRITICAL, "A source cannot be read"),
+    SOURCE_STOPPED(CRITICAL, "A source has stopped and will not go on by itself"),
+    SOURCE_RETAINS_LOG(WARNING, "A database keeps too much log for the pipeline"),
+    KAFKA_UNAVAILABLE(CRITICAL, "Capture cannot write to Kafka"),
+    WORKERS_FAILING(CRITICAL, "The workers keep stopping on a fault"),
+    TABLE_LAG(CRITICAL, "Tables are further behind than their target"),
+    ERROR_ROWS(WARNING, "Rows could not be read or computed"),
+    WAREHOUSE_UNAVAILABLE(CRITICAL, "The warehouse cannot be reached"),
+    WAREHOUSE_REFUSED(CRITICAL, "The warehouse refuses the pipeline's work"),
+    WAREHOUSE_REJECTED_ROWS(CRITICAL, "The warehouse skipped rows"),
+    TABLE_TOPIC_GAP(CRITICAL, "Records left a table's topic before they were landed");
+
+    private final Severity severity;
+    private final String summary;
+
+    Name(Severity severity, String summary) {
+      this.severity = severity;
+      this.summary = summary;
+    }
+
+    public Severity severity() {
+      return severity;
+    }
+
+    /** The condition in a line, with no full stop. */
+    public String summary() {
+      return summary;
+    }
 
     @JsonValue
     @Override

@@ -1,0 +1,127 @@
+# Written by CatalogueTest from Alert.Name. Change it with a kustomize patch, and not here.
+# Every process describes the whole pipeline, so rules take the max over pods and never the sum.
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  name: freshet
+spec:
+  groups:
+    - name: freshet
+      rules:
+        - alert: FreshetDown
+          expr: max by (namespace, job) (up{job=~".*freshet.*"}) == 0 or absent(up{job=~".*freshet.*"})
+          for: 2m
+          labels:
+            severity: critical
+          annotations:
+            summary: "No process of the pipeline answers"
+            description: "Look at the pods' state and their logs."
+            runbook: docs/runbook.md#down
+        - alert: FreshetDeployPending
+          expr: max by (namespace, job, subject) (freshet_alert_active{alert="deploy_pending"}) == 1
+          for: 1m
+          labels:
+            severity: warning
+          annotations:
+            summary: "The SQL cannot be deployed yet"
+            description: "{{ $labels.subject }}: `freshet status --check` gives the cause."
+            runbook: docs/runbook.md#deploy_pending
+        - alert: FreshetSourceUnavailable
+          expr: max by (namespace, job, subject) (freshet_alert_active{alert="source_unavailable"}) == 1
+          for: 1m
+          labels:
+            severity: critical
+          annotations:
+            summary: "A source cannot be read"
+            description: "{{ $labels.subject }}: `freshet status --check` gives the cause."
+            runbook: docs/runbook.md#source_unavailable
+        - alert: FreshetSourceStopped
+          expr: max by (namespace, job, subject) (freshet_alert_active{alert="source_stopped"}) == 1
+          for: 1m
+          labels:
+            severity: critical
+          annotations:
+            summary: "A source has stopped and will not go on by itself"
+            description: "{{ $labels.subject }}: `freshet status --check` gives the cause."
+            runbook: docs/runbook.md#source_stopped
+        - alert: FreshetSourceRetainsLog
+          expr: max by (namespace, job, subject) (freshet_alert_active{alert="source_retains_log"}) == 1
+          for: 1m
+          labels:
+            severity: warning
+          annotations:
+            summary: "A database keeps too much log for the pipeline"
+            description: "{{ $labels.subject }}: `freshet status --check` gives the cause."
+            runbook: docs/runbook.md#source_retains_log
+        - alert: FreshetKafkaUnavailable
+          expr: max by (namespace, job, subject) (freshet_alert_active{alert="kafka_unavailable"}) == 1
+          for: 1m
+          labels:
+            severity: critical
+          annotations:
+            summary: "Capture cannot write to Kafka"
+            description: "{{ $labels.subject }}: `freshet status --check` gives the cause."
+            runbook: docs/runbook.md#kafka_unavailable
+        - alert: FreshetWorkersFailing
+          expr: max by (namespace, job, subject) (freshet_alert_active{alert="workers_failing"}) == 1
+          for: 1m
+          labels:
+            severity: critical
+          annotations:
+            summary: "The workers keep stopping on a fault"
+            description: "{{ $labels.subject }}: `freshet status --check` gives the cause."
+            runbook: docs/runbook.md#workers_failing
+        - alert: FreshetTableLag
+          expr: max by (namespace, job, subject) (freshet_alert_active{alert="table_lag"}) == 1
+          for: 1m
+          labels:
+            severity: critical
+          annotations:
+            summary: "Tables are further behind than their target"
+            description: "{{ $labels.subject }}: `freshet status --check` gives the cause."
+            runbook: docs/runbook.md#table_lag
+        - alert: FreshetErrorRows
+          expr: max by (namespace, job, subject) (freshet_alert_active{alert="error_rows"}) == 1
+          for: 1m
+          labels:
+            severity: warning
+          annotations:
+            summary: "Rows could not be read or computed"
+            description: "{{ $labels.subject }}: `freshet status --check` gives the cause."
+            runbook: docs/runbook.md#error_rows
+        - alert: FreshetWarehouseUnavailable
+          expr: max by (namespace, job, subject) (freshet_alert_active{alert="warehouse_unavailable"}) == 1
+          for: 1m
+          labels:
+            severity: critical
+          annotations:
+            summary: "The warehouse cannot be reached"
+            description: "{{ $labels.subject }}: `freshet status --check` gives the cause."
+            runbook: docs/runbook.md#warehouse_unavailable
+        - alert: FreshetWarehouseRefused
+          expr: max by (namespace, job, subject) (freshet_alert_active{alert="warehouse_refused"}) == 1
+          for: 1m
+          labels:
+            severity: critical
+          annotations:
+            summary: "The warehouse refuses the pipeline's work"
+            description: "{{ $labels.subject }}: `freshet status --check` gives the cause."
+            runbook: docs/runbook.md#warehouse_refused
+        - alert: FreshetWarehouseRejectedRows
+          expr: max by (namespace, job, subject) (freshet_alert_active{alert="warehouse_rejected_rows"}) == 1
+          for: 1m
+          labels:
+            severity: critical
+          annotations:
+            summary: "The warehouse skipped rows"
+            description: "{{ $labels.subject }}: `freshet status --check` gives the cause."
+            runbook: docs/runbook.md#warehouse_rejected_rows
+        - alert: FreshetTableTopicGap
+          expr: max by (namespace, job, subject) (freshet_alert_active{alert="table_topic_gap"}) == 1
+          for: 1m
+          labels:
+            severity: critical
+          annotations:
+            summary: "Records left a table's topic before they were landed"
+            description: "{{ $labels.subject }}: `freshet status --check` gives the cause."
+            runbook: docs/runbook.md#table_topic_gap
