@@ -5,7 +5,6 @@ import dev.freshet.connectors.hook.NextMarker;
 import dev.freshet.connectors.hook.Term;
 import dev.freshet.schemas.log.Progress;
 import dev.freshet.schemas.plan.Plan;
-import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -59,11 +58,6 @@ final class Hooks implements Term, AutoCloseable {
   @Override
   public long epoch() {
     return epoch.stored().epoch();
-  }
-
-  @Override
-  public Instant sourceTime() {
-    return epoch.stored().sourceTime();
   }
 
   @Override

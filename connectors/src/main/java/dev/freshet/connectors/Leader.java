@@ -31,6 +31,12 @@ final class Leader implements AutoCloseable {
   private final Map<String, Lane> lanes = new LinkedHashMap<>();
   private Pace pace = Pace.of(Optional.empty(), false, 1);
   private Instant sourceTime;
+
+  /**
+   * Whether a transaction has been cut off for a new plan, so that the next marker must deploy it.
+   */
+  private boolean cutOff;
+
   private long markedAt = System.nanoTime();
   private long committedAt = markedAt;
 
@@ -85,9 +91,10 @@ final class Leader implements AutoCloseable {
     // Read first, so that a barrier sees any plan or backfill that was asked for before it.
     long newestBarrier = leadership.barriers().newest();
     Optional<Plan> waiting = newerPlan();
-    Optional<Plan> deploy = hooks.look(waiting);
+    Optional<Plan> released = hooks.look(waiting);
     startBackfills();
     attendToStoppedSources(waiting, newestBarrier);
+    Optional<Plan> deploy = cutOff ? waiting : released;
     if (waiting.isEmpty()) {
       lanes.values().forEach(lane -> lane.barrier(newestBarrier));
     }
@@ -141,6 +148,7 @@ final class Leader implements AutoCloseable {
 
   private void mark(Optional<Plan> deploy, long newestBarrier) {
     markedAt = System.nanoTime();
+    cutOff = false;
     epoch.mark(sourceTime, deploy, hooks);
     committed();
     hooks.committed();
@@ -189,6 +197,7 @@ final class Leader implements AutoCloseable {
   private void attendToStoppedSources(Optional<Plan> deploy, long newestBarrier) {
     for (Lane lane : lanes.values()) {
       Optional<String> why = lane.whyStopped();
+      cutOff |= why.isPresent() && deploy.isPresent() && !lane.track().isSettled();
       if (why.isPresent() && !deploy.map(lane::makeWayFor).orElse(false)) {
         leadership.barriers().fail(newestBarrier, why.get());
       }

@@ -119,7 +119,7 @@ final class OpenEpoch implements AutoCloseable {
     long epoch = stored.epoch() + 1;
     Instant time = later(stored.time(), leadership.clock().instant());
     Instant upTo = later(stored.sourceTime(), sourceTime.isAfter(time) ? time : sourceTime);
-    NextMarker marker = hooks.fill(new NextMarker(epoch, time, deploy, this::nextNumber));
+    NextMarker marker = hooks.fill(new NextMarker(epoch, time, upTo, deploy, this::nextNumber));
     writer.mark(new LogRecord.Marker(epoch, time, upTo, marker.commands()));
     marker.changes().forEach(entry -> writer.append(entry.table(), entry.change()));
     marker.notes().forEach((key, value) -> writer.note(Hooks.NOTE_OWNER, key, value.orElse(null)));

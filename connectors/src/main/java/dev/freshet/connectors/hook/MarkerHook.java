@@ -22,7 +22,11 @@ public interface MarkerHook {
    */
   default void look(Optional<Plan> waiting) {}
 
-  /** Whether the waiting plan must not be deployed yet. Barriers wait for as long as it does. */
+  /**
+   * Whether the waiting plan should not be deployed yet. Barriers wait for as long as it does. The
+   * leader overrules this if a source has stopped inside a transaction, because no other marker can
+   * then be written.
+   */
   default boolean holdsBack(Plan waiting) {
     return false;
   }

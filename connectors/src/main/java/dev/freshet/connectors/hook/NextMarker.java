@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.LongSupplier;
+import java.util.stream.Stream;
 
 /** A marker that is being put together. All that is added commits with it, or not at all. */
 public final class NextMarker {
@@ -19,18 +20,20 @@ public final class NextMarker {
 
   private final long epoch;
   private final Instant time;
+  private final Instant sourceTime;
   private final Optional<Plan> deploy;
   private final LongSupplier numbers;
   private final List<Command> commands = new ArrayList<>();
   private final List<Entry> changes = new ArrayList<>();
   private final Map<String, Optional<String>> notes = new LinkedHashMap<>();
 
-  public NextMarker(long epoch, Instant time, Optional<Plan> deploy, LongSupplier numbers) {
+  public NextMarker(
+      long epoch, Instant time, Instant sourceTime, Optional<Plan> deploy, LongSupplier numbers) {
+    this.sourceTime = sourceTime;
     this.epoch = epoch;
     this.time = time;
     this.deploy = deploy;
     this.numbers = numbers;
-    deploy.ifPresent(plan -> commands.add(new Command.Deploy(plan)));
   }
 
   /** The epoch that it closes. Its commands show in the reports of later ones. */
@@ -42,7 +45,12 @@ public final class NextMarker {
     return time;
   }
 
-  /** The plan that it deploys, by its first command. */
+  /** All that the sources had committed by then is in this epoch or an earlier one. */
+  public Instant sourceTime() {
+    return sourceTime;
+  }
+
+  /** The plan that it deploys, by its last command. */
   public Optional<Plan> deploy() {
     return deploy;
   }
@@ -72,7 +80,7 @@ public final class NextMarker {
   }
 
   public List<Command> commands() {
-    return List.copyOf(commands);
+    return Stream.concat(commands.stream(), deploy.map(Command.Deploy::new).stream()).toList();
   }
 
   public List<Entry> changes() {

@@ -2,7 +2,6 @@ package dev.freshet.connectors.hook;
 
 import dev.freshet.schemas.log.Progress;
 import dev.freshet.schemas.plan.Plan;
-import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -14,9 +13,6 @@ public interface Term {
 
   /** The number of the last marker, or -1. */
   long epoch();
-
-  /** The last marker's: all that the sources had committed by then is in a closed epoch. */
-  Instant sourceTime();
 
   /** The plan of the open epoch. */
   Optional<Plan> plan();

@@ -18,8 +18,8 @@ public final class TaskHistory {
 
   /** Its columns. A new one goes last, because a column's id is its position. */
   public enum Field {
-    ID(COUNT),
     NAME(DataType.VARCHAR),
+    RUN_NUMBER(COUNT),
     STATE(DataType.VARCHAR),
     ATTEMPT_NUMBER(COUNT),
     SCHEDULED_FROM(DataType.VARCHAR),
@@ -64,7 +64,7 @@ public final class TaskHistory {
         generation,
         1,
         columns,
-        List.of(0),
+        List.of(0, 1),
         new Node.Sequence(columns.stream().map(Column::type).toList(), OptionalInt.empty()),
         false,
         Optional.empty(),
