@@ -6,7 +6,6 @@ import dev.freshet.connectors.source.Connector;
 import dev.freshet.schemas.PipelineKafka;
 import dev.freshet.schemas.plan.PlanHistory;
 import dev.freshet.schemas.registry.RegistrySettings;
-import dev.freshet.schemas.source.SourceDefinition;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
@@ -45,7 +44,7 @@ public final class Capture implements AutoCloseable {
   public static Capture start(
       PipelineKafka kafka,
       RegistrySettings registry,
-      List<SourceDefinition> sources,
+      PlannedSources sources,
       PlanHistory plans,
       Clock clock) {
     return start(kafka, registry, sources, List.of(), plans, clock);
@@ -55,13 +54,14 @@ public final class Capture implements AutoCloseable {
   public static Capture start(
       PipelineKafka kafka,
       RegistrySettings registry,
-      List<SourceDefinition> sources,
+      PlannedSources sources,
       List<MarkerHook> hooks,
       PlanHistory plans,
       Clock clock) {
-    List<Connector> connectors =
-        sources.stream().map(source -> Sources.connector(source, kafka, registry)).toList();
-    return startWith(kafka, connectors, hooks, plans, clock);
+    Connectors connectors =
+        Connectors.following(sources, source -> Sources.connector(source, kafka, registry));
+    plans.latest().ifPresent(connectors::follow);
+    return begin(Leadership.begin(kafka, connectors, hooks, plans, clock));
   }
 
   static Capture startWith(
@@ -70,7 +70,11 @@ public final class Capture implements AutoCloseable {
       List<MarkerHook> hooks,
       PlanHistory plans,
       Clock clock) {
-    Capture capture = new Capture(Leadership.begin(kafka, connectors, hooks, plans, clock));
+    return begin(Leadership.begin(kafka, Connectors.fixed(connectors), hooks, plans, clock));
+  }
+
+  private static Capture begin(Leadership leadership) {
+    Capture capture = new Capture(leadership);
     capture.thread.start();
     return capture;
   }
@@ -93,7 +97,7 @@ public final class Capture implements AutoCloseable {
    * @throws IllegalArgumentException if no source of that name takes snapshots
    */
   public void backfill(String source) {
-    if (leadership.connectors().stream()
+    if (leadership.connectors().all().stream()
         .noneMatch(connector -> connector.name().equals(source) && connector.takesSnapshots())) {
       throw new IllegalArgumentException("There is no database source named " + source);
     }

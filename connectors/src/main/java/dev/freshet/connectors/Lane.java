@@ -16,10 +16,11 @@ import org.jspecify.annotations.Nullable;
 /** One source as the leader sees it: its tables, its thread and its track in the log. */
 final class Lane {
   private final String name;
-  private final Optional<Connector> connector;
+
   private final SourceTrack track;
   private final SourceGauge gauge;
   private final Leadership leadership;
+  private Optional<Connector> connector = Optional.empty();
   private List<Table> tables = List.of();
   private Duration heartbeat = Duration.ZERO;
   private @Nullable SourceRunner runner;
@@ -28,7 +29,7 @@ final class Lane {
     this.name = name;
     this.track = track;
     this.leadership = leadership;
-    connector = leadership.connectors().stream().filter(it -> it.name().equals(name)).findFirst();
+
     gauge = leadership.board().gauge(name);
   }
 
@@ -38,8 +39,11 @@ final class Lane {
 
   /** Takes its tables from a plan. A source that must start anew waits for {@link #run}. */
   void assign(Plan plan, Pace pace) {
+    Optional<Connector> before = connector;
+    connector = leadership.connectors().named(name);
     List<Table> planned = tablesOf(plan);
-    if (!layouts(planned).equals(layouts(tables))
+    if (!connector.equals(before)
+        || !layouts(planned).equals(layouts(tables))
         || !pace.heartbeat().equals(heartbeat)
         || gauge.whyStopped().isPresent()) {
       stop();
@@ -56,8 +60,7 @@ final class Lane {
     if (tables.isEmpty()) {
       gauge.starting();
     } else if (connector.isEmpty()) {
-      gauge.stopped(
-          "The deployed plan reads it, but this process's SQL has no CREATE SOURCE " + name + ".");
+      gauge.stopped(leadership.connectors().whyMissing(name));
     } else {
       Assignment start = track.assignment(tables, heartbeat, leadership.clock());
       runner = new SourceRunner(connector.get(), start, gauge, leadership.doorbell());

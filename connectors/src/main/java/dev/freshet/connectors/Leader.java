@@ -173,7 +173,8 @@ final class Leader implements AutoCloseable {
   private void assign(Plan plan) {
     pace = Pace.of(plan, leadership.kafka().partitions());
     Set<String> names = new LinkedHashSet<>();
-    leadership.connectors().forEach(connector -> names.add(connector.name()));
+    leadership.connectors().follow(plan);
+    leadership.connectors().all().forEach(connector -> names.add(connector.name()));
     plan.tables().forEach(table -> table.origin().ifPresent(from -> names.add(from.source())));
     names.forEach(
         name -> lanes.computeIfAbsent(name, it -> new Lane(it, epoch.track(it), leadership)));
@@ -231,10 +232,7 @@ final class Leader implements AutoCloseable {
   }
 
   private Optional<Plan> newerPlan() {
-    return leadership
-        .plans()
-        .latest()
-        .filter(plan -> plan.version() > epoch.stored().planVersion());
+    return leadership.plans().after(epoch.stored().planVersion());
   }
 
   private static Duration since(long nanoTime) {

@@ -19,7 +19,7 @@ import java.util.concurrent.ConcurrentHashMap;
 record Leadership(
     String id,
     PipelineKafka kafka,
-    List<Connector> connectors,
+    Connectors connectors,
     List<MarkerHook> hooks,
     PlanHistory plans,
     Clock clock,
@@ -30,7 +30,7 @@ record Leadership(
 
   static Leadership begin(
       PipelineKafka kafka,
-      List<Connector> connectors,
+      Connectors connectors,
       List<MarkerHook> hooks,
       PlanHistory plans,
       Clock clock) {
@@ -44,6 +44,6 @@ record Leadership(
         new Doorbell(),
         new Barriers(),
         ConcurrentHashMap.newKeySet(),
-        new StatusBoard(connectors.stream().map(Connector::name).toList(), clock));
+        new StatusBoard(connectors.all().stream().map(Connector::name).toList(), clock));
   }
 }

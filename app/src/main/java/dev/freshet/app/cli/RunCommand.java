@@ -3,6 +3,7 @@ package dev.freshet.app.cli;
 import dev.freshet.app.common.Logging;
 import dev.freshet.app.common.StopSignal;
 import dev.freshet.app.pipeline.Definition;
+import dev.freshet.app.pipeline.Redeploy;
 import dev.freshet.app.pipeline.RunningPipeline;
 import dev.freshet.app.settings.Settings;
 import java.time.Clock;
@@ -18,13 +19,17 @@ final class RunCommand extends Subcommand {
           "Deploy the folder's SQL over the plan in your own Kafka. The embedded broker always does.")
   private boolean deploy;
 
+  @Option(names = "--allow-drop", description = "Let that deploy drop data, as `deploy` does.")
+  private boolean allowDrop;
+
   @Override
   public Integer call() throws InterruptedException {
     cli().startLog(Logging.Detail.NORMAL);
     Definition definition = Definition.read(cli().folder(), Settings.Credentials.NEEDED);
     StopSignal stop = cli().stop();
     stop.allow(Duration.ofSeconds(5));
-    try (RunningPipeline pipeline = RunningPipeline.start(definition, deploy, Clock.systemUTC())) {
+    try (RunningPipeline pipeline =
+        RunningPipeline.start(definition, new Redeploy(deploy, allowDrop), Clock.systemUTC())) {
       stop.allow(Duration.ofSeconds(25));
       while (!stop.isRequestedWithin(Duration.ofSeconds(1))) {
         pipeline.supervise();

@@ -8,6 +8,7 @@ import dev.freshet.app.common.Units;
 import dev.freshet.app.http.PipelineApi;
 import dev.freshet.app.pipeline.Definition;
 import dev.freshet.app.pipeline.PipelineFolder;
+import dev.freshet.app.pipeline.Redeploy;
 import dev.freshet.app.pipeline.RunningPipeline;
 import dev.freshet.app.settings.Settings;
 import dev.freshet.embedded.Folders;
@@ -57,7 +58,8 @@ public final class Demo {
           Definition.read(
               PipelineFolder.of(folder, Map.of("SHOP_URL", shop.url())),
               Settings.Credentials.NEEDED);
-      RunningPipeline pipeline = resources.add(RunningPipeline.start(definition, false, clock));
+      RunningPipeline pipeline =
+          resources.add(RunningPipeline.start(definition, Redeploy.USUAL, clock));
       if (pipeline.awaitVisible(FIRST_LOAD).isEmpty()) {
         throw new FailedException("The first load did not finish: " + pipeline.status().alerts());
       }

@@ -3,6 +3,7 @@ package dev.freshet.app.pipeline;
 import dev.freshet.app.common.Resources;
 import dev.freshet.app.settings.KafkaSettings;
 import dev.freshet.app.settings.Settings;
+import dev.freshet.connectors.LoggedPlans;
 import dev.freshet.schemas.PipelineKafka;
 import dev.freshet.schemas.avro.TableSchemas;
 import dev.freshet.schemas.plan.Plan;
@@ -78,16 +79,19 @@ record Backbone(PipelineKafka kafka, Topics topics, PlanLog plans, RegistrySetti
     }
   }
 
-  /** Makes a plan the latest. It must have been made from the latest one, and may be that one. */
-  void deploy(Plan planned) {
-    Optional<Plan> previous = plans.latest();
-    if (previous.isEmpty() || previous.get().version() != planned.version()) {
-      // Each step is safe to repeat, and nothing follows from any but the last.
-      Plan plan =
-          planned.withTopics(TableSchemas.register(new RegistryClient(registry), kafka, planned));
-      topics.createForTables(plan);
-      Plan deployed = plans.append(plan);
-      LOG.info("Deployed plan {}: {}.", deployed.version(), PlanChange.between(previous, deployed));
-    }
+  /** Where the plans stand, by what Kafka has committed. */
+  Standing standing() {
+    int live = LoggedPlans.read(kafka).live();
+    plans.refresh();
+    return new Standing(
+        live == 0 ? Optional.empty() : Optional.of(plans.revision(live)), plans.latestRevision());
+  }
+
+  /** Gives a plan its topics and schemas. It is safe to repeat, and nothing follows from it. */
+  Plan provide(Plan planned) {
+    Plan plan =
+        planned.withTopics(TableSchemas.register(new RegistryClient(registry), kafka, planned));
+    topics.createForTables(plan);
+    return plan;
   }
 }

@@ -1,30 +1,52 @@
 package dev.freshet.app.pipeline;
 
+import dev.freshet.app.common.UsageException;
 import dev.freshet.app.settings.KafkaSettings;
 import dev.freshet.app.settings.Settings;
 import dev.freshet.connectors.Sources;
 import dev.freshet.schemas.PipelineKafka;
 import dev.freshet.schemas.plan.Limits;
 import dev.freshet.schemas.plan.Plan;
+import dev.freshet.schemas.problem.InvalidPipelineException;
 import dev.freshet.schemas.source.SourceTable;
 import dev.freshet.sql.PipelineSql;
 import dev.freshet.sql.Planner;
+import dev.freshet.sql.SqlFile;
+import dev.freshet.sql.StoredSql;
 import java.util.List;
 import java.util.Optional;
 
 /** A pipeline's settings and SQL, read and free of the mistakes that show without its sources. */
-public record Definition(PipelineFolder folder, Settings settings, PipelineSql sql) {
+public record Definition(
+    PipelineFolder folder, Settings settings, List<SqlFile> files, PipelineSql sql) {
   public static Definition read(PipelineFolder folder, Settings.Credentials credentials) {
     return read(folder, folder.settings(credentials));
   }
 
   public static Definition read(PipelineFolder folder, Settings settings) {
+    return of(folder, settings, folder.files());
+  }
+
+  /** This process's settings and environment, with SQL from the plans topic. */
+  Definition withDeployed(List<SqlFile> stored) {
+    return of(folder, settings, StoredSql.withSecrets(stored, () -> ownFiles(stored)));
+  }
+
+  /** The folder may have been edited since it was read, for better or worse. */
+  private List<SqlFile> ownFiles(List<SqlFile> stored) {
+    try {
+      return StoredSql.withoutSecrets(files).equals(stored) ? files : folder.files();
+    } catch (UsageException | InvalidPipelineException unreadable) {
+      return files;
+    }
+  }
+
+  private static Definition of(PipelineFolder folder, Settings settings, List<SqlFile> files) {
     PipelineSql sql =
-        folder
-            .sql()
+        PipelineSql.parse(files, folder.environment())
             .withDefaultSchema(settings.warehouse().defaultSchema())
             .locatedIn(folder.path(), folder.localData().loads());
-    return new Definition(folder, settings, sql);
+    return new Definition(folder, settings, files, sql);
   }
 
   public String name() {

@@ -2,12 +2,15 @@ package dev.freshet.app.pipeline;
 
 import dev.freshet.app.common.FailedException;
 import dev.freshet.app.common.Failures;
+import dev.freshet.app.deploy.PlanChange.Loss;
+import dev.freshet.app.deploy.Proposal;
+import dev.freshet.app.deploy.Revision;
 import dev.freshet.connectors.source.SourceUnavailableException;
 import dev.freshet.schemas.plan.Limits;
 import dev.freshet.schemas.plan.Plan;
-import dev.freshet.schemas.problem.InvalidPipelineException;
 import dev.freshet.schemas.registry.RegistryException;
 import dev.freshet.schemas.source.SourceTable;
+import dev.freshet.sql.StoredSql;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
@@ -28,6 +31,7 @@ final class Deployment {
   private static final Duration LONGEST_PAUSE = Duration.ofSeconds(8);
 
   private final Definition definition;
+  private final Redeploy redeploy;
   private final Limits limits;
   private final Clock clock;
   private final CompletableFuture<Void> done = new CompletableFuture<>();
@@ -36,7 +40,8 @@ final class Deployment {
   private Instant due = Instant.MIN;
   private volatile Optional<String> obstacle = Optional.empty();
 
-  Deployment(Definition definition, Limits limits, Clock clock) {
+  Deployment(Definition definition, Redeploy redeploy, Limits limits, Clock clock) {
+    this.redeploy = redeploy;
     this.definition = definition;
     this.limits = limits;
     this.clock = clock;
@@ -44,6 +49,9 @@ final class Deployment {
 
   /** Does the slow part of an attempt, and finds most mistakes, with no need of Kafka. */
   void rehearse() {
+    if (!replaces() && Backbone.mayExist(definition)) {
+      return;
+    }
     try {
       List<SourceTable> catalog = definition.inspect();
       definition.plan(catalog, Optional.empty(), limits);
@@ -59,9 +67,11 @@ final class Deployment {
       return;
     }
     try {
-      List<SourceTable> catalog = inspected.orElseGet(definition::inspect);
-      inspected = Optional.empty();
-      backbone.deploy(definition.plan(catalog, backbone.plans().latest(), limits));
+      if (replaces() || backbone.plans().latest().isEmpty()) {
+        deploy(backbone);
+      } else {
+        compare(backbone);
+      }
       finish(backbone);
     } catch (SourceUnavailableException | Topics.UnavailableException e) {
       postpone(e);
@@ -73,21 +83,52 @@ final class Deployment {
     }
   }
 
-  /** Leaves the deployed plan alone, and says so if the folder's SQL would change it. */
-  void keep(Backbone backbone, Plan deployed) {
-    finish(backbone);
-    try {
-      if (definition.plan(definition.inspect(), Optional.of(deployed), limits).version()
-          != deployed.version()) {
-        LOG.warn(
-            "The folder's SQL differs from plan {}, which stays deployed. `freshet run --deploy` replaces it.",
-            deployed.version());
+  private boolean replaces() {
+    return redeploy.asked() || isEmbedded();
+  }
+
+  private boolean isEmbedded() {
+    return definition.settings().kafka().isEmpty();
+  }
+
+  private void deploy(Backbone backbone) {
+    Optional<List<SourceTable>> known = inspected;
+    inspected = Optional.empty();
+    Planning planning =
+        new Planning() {
+          @Override
+          public List<SourceTable> catalog(Definition deployed) {
+            return known.orElseGet(deployed::inspect);
+          }
+        };
+    Loss accepted =
+        redeploy.allowDrop() ? Loss.FOR_GOOD : isEmbedded() ? Loss.DERIVABLE : Loss.NONE;
+    DeployOrder order =
+        new DeployOrder(
+            Optional.of(definition.files()),
+            Revision.Cause.RUN,
+            Optional.empty(),
+            accepted,
+            false,
+            planning);
+    Deployer deployer = new Deployer(definition, backbone, limits, clock);
+    if (replaces()) {
+      Proposal proposal = deployer.deploy(order);
+      if (proposal.verdict() == Proposal.Verdict.REFUSED) {
+        throw proposal.change().refusal(accepted);
       }
-    } catch (SourceUnavailableException | InvalidPipelineException e) {
+    } else {
+      deployer.deployIfFirst(order);
+    }
+  }
+
+  /** Leaves the deployed plan alone, and says so if it was made from other SQL. */
+  private void compare(Backbone backbone) {
+    Revision deployed = backbone.plans().latestRevision().orElseThrow();
+    if (!deployed.files().equals(StoredSql.withoutSecrets(definition.files()))) {
       LOG.warn(
-          "Plan {} stays deployed. The folder's SQL cannot be compared with it: {}",
-          deployed.version(),
-          e.getMessage());
+          "The folder's SQL differs from plan {}, which stays deployed. `freshet deploy` replaces it.",
+          deployed.version());
     }
   }
 

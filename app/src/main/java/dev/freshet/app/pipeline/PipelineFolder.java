@@ -5,7 +5,6 @@ import dev.freshet.app.common.UsageException;
 import dev.freshet.app.settings.Settings;
 import dev.freshet.schemas.problem.InvalidPipelineException;
 import dev.freshet.schemas.problem.Location;
-import dev.freshet.sql.PipelineSql;
 import dev.freshet.sql.SqlFile;
 import java.io.IOException;
 import java.nio.file.FileSystemLoopException;
@@ -39,7 +38,7 @@ public record PipelineFolder(Path path, Path settingsFile, Map<String, String> e
     return Settings.read(path, settingsFile, environment, credentials);
   }
 
-  public PipelineSql sql() {
+  public List<SqlFile> files() {
     List<SqlFile> files = new ArrayList<>();
     for (Path file : sqlFiles()) {
       String name = path.relativize(file).toString();
@@ -55,7 +54,7 @@ public record PipelineFolder(Path path, Path settingsFile, Map<String, String> e
           "There is no .sql file in %s. Write a pipeline with `freshet init`, or name its folder with -C."
               .formatted(path));
     }
-    return PipelineSql.parse(files, environment);
+    return files;
   }
 
   /** Follows links and skips hidden names, which is also how a mounted ConfigMap must be read. */

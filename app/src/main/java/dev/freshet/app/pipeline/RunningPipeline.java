@@ -14,7 +14,6 @@ import dev.freshet.connectors.CaptureStatus;
 import dev.freshet.embedded.EmbeddedKafka;
 import dev.freshet.schemas.PipelineKafka;
 import dev.freshet.schemas.Secret;
-import dev.freshet.schemas.plan.Plan;
 import dev.freshet.sink.Sink;
 import dev.freshet.sink.warehouse.QueryResult;
 import dev.freshet.sink.warehouse.Warehouse;
@@ -65,7 +64,7 @@ public final class RunningPipeline implements PipelineApi, AutoCloseable {
     this.warehouse = warehouse;
     this.clock = clock;
     PipelineKafka kafka = backbone.kafka();
-    this.term = resources.add(new Term(definition, backbone, clock));
+    this.term = resources.add(new Term(definition, backbone, warehouse.limits(), clock));
     this.sink = resources.add(Sink.start(kafka, backbone.plans(), warehouse, clock));
     this.workers = resources.add(Workers.start(kafka, workerSettings(definition)));
   }
@@ -73,11 +72,8 @@ public final class RunningPipeline implements PipelineApi, AutoCloseable {
   /**
    * Returns once every part has been started. If the pipeline turns out to be invalid on its first
    * run, no local data is left.
-   *
-   * @param redeploy whether the folder's SQL replaces a deployed plan, as it always does on the
-   *     embedded broker
    */
-  public static RunningPipeline start(Definition definition, boolean redeploy, Clock clock)
+  public static RunningPipeline start(Definition definition, Redeploy redeploy, Clock clock)
       throws InterruptedException {
     LocalData local = definition.folder().localData();
     Resources resources = new Resources();
@@ -104,7 +100,7 @@ public final class RunningPipeline implements PipelineApi, AutoCloseable {
    */
   private static RunningPipeline assemble(
       Definition definition,
-      boolean redeploy,
+      Redeploy redeploy,
       Resources resources,
       AtomicBoolean unused,
       Clock clock)
@@ -121,18 +117,10 @@ public final class RunningPipeline implements PipelineApi, AutoCloseable {
 
     Supplier<KafkaSettings> cluster = cluster(definition, resources);
     Warehouse warehouse = resources.add(Warehouses.of(definition.folder(), settings));
-    Deployment deployment = new Deployment(definition, warehouse.limits(), clock);
-    boolean replaces = redeploy || settings.kafka().isEmpty();
-    if (replaces || !Backbone.mayExist(definition)) {
-      deployment.rehearse();
-    }
+    Deployment deployment = new Deployment(definition, redeploy, warehouse.limits(), clock);
+    deployment.rehearse();
     Backbone backbone = Backbone.connect(definition, cluster.get(), resources);
-    Optional<Plan> deployed = backbone.plans().latest();
-    if (replaces || deployed.isEmpty()) {
-      deployment.attempt(backbone);
-    } else {
-      deployment.keep(backbone, deployed.get());
-    }
+    deployment.attempt(backbone);
 
     unused.set(false);
     RunningPipeline pipeline =

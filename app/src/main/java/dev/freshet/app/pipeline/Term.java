@@ -4,6 +4,7 @@ import dev.freshet.app.common.Resources;
 import dev.freshet.app.status.Monitor;
 import dev.freshet.app.status.Status;
 import dev.freshet.connectors.Capture;
+import dev.freshet.schemas.plan.Limits;
 import java.time.Clock;
 
 /**
@@ -14,17 +15,23 @@ final class Term implements AutoCloseable {
   private final Resources resources = new Resources();
   private final Capture capture;
   private final Monitor monitor;
+  private final Deployer deployer;
 
-  Term(Definition definition, Backbone backbone, Clock clock) {
+  Term(Definition definition, Backbone backbone, Limits limits, Clock clock) {
+    this.deployer = new Deployer(definition, backbone, limits, clock);
     this.capture =
         resources.add(
             Capture.start(
                 backbone.kafka(),
                 backbone.registry(),
-                definition.sql().sources(),
+                new DeployedSources(definition, backbone.plans()),
                 backbone.plans(),
                 clock));
     this.monitor = resources.add(Monitor.of(definition.settings(), clock));
+  }
+
+  Deployer deployer() {
+    return deployer;
   }
 
   Capture capture() {

@@ -6,6 +6,11 @@ import java.util.Optional;
 public interface PlanHistory {
   Optional<Plan> latest();
 
+  /** The plan that is to replace a version, or to be the first if that is 0. */
+  default Optional<Plan> after(int version) {
+    return latest().filter(plan -> plan.version() > version);
+  }
+
   /** A plan that is known to have been deployed. */
   Plan get(int version);
 }

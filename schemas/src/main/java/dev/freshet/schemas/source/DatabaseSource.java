@@ -28,6 +28,23 @@ public record DatabaseSource(
     Location location)
     implements SourceDefinition {
 
+  /** The same source at another address. */
+  public DatabaseSource at(Secret other) {
+    return new DatabaseSource(
+        name,
+        engine,
+        other,
+        tables,
+        schema,
+        excluded,
+        types,
+        addNewColumns,
+        slot,
+        publication,
+        published,
+        location);
+  }
+
   /** The kinds of database. */
   public enum Engine {
     POSTGRES,

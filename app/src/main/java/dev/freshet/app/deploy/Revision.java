@@ -1,0 +1,43 @@
+package dev.freshet.app.deploy;
+
+import dev.freshet.schemas.StoredJson;
+import dev.freshet.schemas.plan.Plan;
+import dev.freshet.sql.SqlFile;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * A record of the plans topic: a plan, and what it was made from.
+ *
+ * @param basis the version that was live when it was planned, or 0. It can follow no other.
+ * @param files without secrets, and with every {@code ${NAME}} as written
+ * @param change what it does to its basis, in words
+ */
+public record Revision(
+    Plan plan,
+    int basis,
+    List<SqlFile> files,
+    Cause cause,
+    Optional<String> label,
+    Instant time,
+    String change) {
+  public static final StoredJson<Revision> FORMAT =
+      new StoredJson<>("A record of the plans topic", Revision.class, 1);
+
+  /** What asked for a plan. */
+  public enum Cause {
+    RUN,
+    DEPLOY,
+    SCHEMA_CHANGE,
+    BACKFILL
+  }
+
+  public Revision {
+    files = List.copyOf(files);
+  }
+
+  public int version() {
+    return plan.version();
+  }
+}

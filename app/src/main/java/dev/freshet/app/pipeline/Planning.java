@@ -1,0 +1,48 @@
+package dev.freshet.app.pipeline;
+
+import dev.freshet.schemas.plan.Limits;
+import dev.freshet.schemas.plan.Plan;
+import dev.freshet.schemas.plan.QualifiedName;
+import dev.freshet.schemas.source.SourceTable;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/** The two steps from SQL to a plan. Override either to deploy something other than the usual. */
+interface Planning {
+  Planning USUAL = new Planning() {};
+
+  default List<SourceTable> catalog(Definition definition) {
+    return definition.inspect();
+  }
+
+  /** It must give the previous plan itself if nothing has changed. */
+  default Plan plan(
+      Definition definition, List<SourceTable> catalog, Optional<Plan> previous, Limits limits) {
+    return definition.plan(catalog, previous, limits);
+  }
+
+  /** Gives the tables a new generation, and with them those that are built on them. */
+  static Planning rebuilding(Set<QualifiedName> names) {
+    return new Planning() {
+      @Override
+      public Plan plan(
+          Definition definition,
+          List<SourceTable> catalog,
+          Optional<Plan> previous,
+          Limits limits) {
+        return definition.plan(catalog, previous.map(plan -> without(plan, names)), limits);
+      }
+    };
+  }
+
+  private static Plan without(Plan plan, Set<QualifiedName> names) {
+    return new Plan(
+        plan.version(),
+        plan.tables().stream().filter(table -> !names.contains(table.name())).toList(),
+        plan.nextTableId(),
+        plan.generations(),
+        plan.topics(),
+        plan.tasks());
+  }
+}

@@ -1,0 +1,89 @@
+package dev.freshet.sql;
+
+import dev.freshet.schemas.problem.InvalidPipelineException;
+import dev.freshet.schemas.problem.Location;
+import dev.freshet.sql.syntax.SecretFinder;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * A pipeline's files in a form that may be stored and sent. A secret that they spell out is
+ * replaced by the name of its place, and is taken back from the same place in a process's folder.
+ */
+public final class StoredSql {
+  private static final Pattern PLACE = Pattern.compile("\\$\\{secret ([\\w.]+)#\\d+}");
+
+  private StoredSql() {}
+
+  public static List<SqlFile> withoutSecrets(List<SqlFile> files) {
+    return hide(files, new HashMap<>());
+  }
+
+  /**
+   * The files as they were written, but for secrets in comments.
+   *
+   * @param own this process's files, which are read only if there is a secret to find
+   * @throws InvalidPipelineException if they lack one
+   */
+  public static List<SqlFile> withSecrets(List<SqlFile> stored, Supplier<List<SqlFile>> own) {
+    if (stored.stream().noneMatch(file -> PLACE.matcher(file.text()).find())) {
+      return stored;
+    }
+    Map<String, String> secrets = new HashMap<>();
+    hide(own.get(), secrets);
+    return stored.stream().map(file -> restore(file, secrets)).toList();
+  }
+
+  private static SqlFile restore(SqlFile file, Map<String, String> secrets) {
+    String text =
+        PLACE
+            .matcher(file.text())
+            .replaceAll(
+                place -> {
+                  String secret = secrets.get(place.group());
+                  if (secret == null) {
+                    throw missing(file, place.start(), place.group(1));
+                  }
+                  return Matcher.quoteReplacement(secret);
+                });
+    return new SqlFile(file.name(), text);
+  }
+
+  private static InvalidPipelineException missing(SqlFile file, int offset, String option) {
+    String before = file.text().substring(0, offset);
+    int line = 1 + (int) before.chars().filter(c -> c == '\n').count();
+    return new InvalidPipelineException(
+        new Location(file.name(), line, offset - before.lastIndexOf('\n')),
+        ("%s spells out a secret. Secrets are never deployed, and the running process's own files"
+                + " lack this one. Write ${NAME} instead, and set that variable for every process.")
+            .formatted(option));
+  }
+
+  private static List<SqlFile> hide(List<SqlFile> files, Map<String, String> secrets) {
+    Map<String, Integer> counts = new HashMap<>();
+    List<SqlFile> hidden = new ArrayList<>();
+    for (SqlFile file : files.stream().sorted(Comparator.comparing(SqlFile::name)).toList()) {
+      String text = file.normalized();
+      StringBuilder result = new StringBuilder();
+      int end = 0;
+      for (SecretFinder.Span span : SecretFinder.find(text)) {
+        String mask = "xxxx";
+        if (span.option().isPresent()) {
+          String option = span.option().get().replaceAll("[^\\w.]", "_");
+          mask = "${secret %s#%d}".formatted(option, counts.merge(option, 1, Integer::sum));
+          secrets.put(mask, text.substring(span.start(), span.end()));
+        }
+        result.append(text, end, span.start()).append(mask);
+        end = span.end();
+      }
+      hidden.add(new SqlFile(file.name(), result.append(text, end, text.length()).toString()));
+    }
+    return List.copyOf(hidden);
+  }
+}
