@@ -9,7 +9,7 @@ import java.util.Optional;
 /**
  * What a {@link Deployer} is to do.
  *
- * @param files empty for the SQL that is deployed
+ * @param files empty for the SQL of the live plan
  * @param accepted the most that it may take away
  */
 record DeployOrder(
@@ -20,7 +20,7 @@ record DeployOrder(
     boolean dryRun,
     Planning planning) {
 
-  /** Plans the deployed SQL again. The label tells the history why. */
+  /** Plans the live SQL again. The label tells the history why. */
   static DeployOrder again(Revision.Cause cause, String label, Planning planning) {
     return new DeployOrder(
         Optional.empty(), cause, Optional.of(label), Loss.FOR_GOOD, false, planning);

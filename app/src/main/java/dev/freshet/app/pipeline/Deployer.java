@@ -66,9 +66,10 @@ final class Deployer {
         order
             .files()
             .map(StoredSql::withoutSecrets)
-            .orElseGet(() -> standing.wanted().orElseThrow().files());
+            .orElseGet(() -> standing.live().or(standing::latest).orElseThrow().files());
     Definition definition = own.withDeployed(files);
-    List<SourceTable> catalog = order.planning().catalog(definition);
+    List<SourceTable> catalog =
+        order.planning().catalog(definition, standing.live().map(Revision::plan));
     Function<Optional<Plan>, Plan> planner =
         previous -> order.planning().plan(definition, catalog, previous, limits);
 

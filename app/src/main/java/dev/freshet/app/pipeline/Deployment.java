@@ -97,7 +97,7 @@ final class Deployment {
     Planning planning =
         new Planning() {
           @Override
-          public List<SourceTable> catalog(Definition deployed) {
+          public List<SourceTable> catalog(Definition deployed, Optional<Plan> live) {
             return known.orElseGet(deployed::inspect);
           }
         };

@@ -12,7 +12,7 @@ import java.util.Set;
 interface Planning {
   Planning USUAL = new Planning() {};
 
-  default List<SourceTable> catalog(Definition definition) {
+  default List<SourceTable> catalog(Definition definition, Optional<Plan> live) {
     return definition.inspect();
   }
 
