@@ -56,6 +56,11 @@ public final class PipelineKafka {
     return name + ".answers";
   }
 
+  /** Where the sink's processes tell each other what has landed and what is published. */
+  public String peersTopic() {
+    return name + ".peers";
+  }
+
   public String plansTopic() {
     return name + ".plans";
   }

@@ -25,8 +25,8 @@ import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps a feed open for each partition of each staged table, and opens it again when it fails. It
- * is for the loader's thread; what the warehouse says on other threads is queued for it.
+ * Keeps a feed open for this process's partitions of each staged table, and opens it again when it
+ * fails. It is for the loader's thread; what the warehouse says on other threads is queued for it.
  */
 final class Feeds {
   private final SinkParts parts;
@@ -40,6 +40,7 @@ final class Feeds {
   private final Set<ChannelId> rejecting = new HashSet<>();
   private final List<Feed> newlyOpen = new ArrayList<>();
   private List<Integer> planVersions = List.of();
+  private Set<Integer> ownPartitions = Set.of();
   private boolean readingChanged;
 
   Feeds(SinkParts parts, int partitions, Bookmarks bookmarks, Runnable wake) {
@@ -102,11 +103,14 @@ final class Feeds {
   private void followPlans() {
     List<Plan> plans = parts.ledger().stagedPlans();
     List<Integer> versions = plans.stream().map(Plan::version).toList();
-    if (versions.equals(planVersions)) {
+    Set<Integer> own = parts.duty().share().partitions();
+    if (versions.isEmpty() || (versions.equals(planVersions) && own.equals(ownPartitions))) {
       return;
     }
     Map<ChannelId, Route> wanted = new LinkedHashMap<>();
     plans.stream().flatMap(this::routesOf).forEach(route -> wanted.put(route.id(), route));
+    Set<ChannelId> ofAllProcesses = Set.copyOf(wanted.keySet());
+    wanted.keySet().removeIf(id -> !own.contains(id.partition()));
     for (Route route : routes.values()) {
       if (!wanted.containsKey(route.id())) {
         close(route.id());
@@ -118,7 +122,8 @@ final class Feeds {
     routes.clear();
     routes.putAll(wanted);
     planVersions = versions;
-    parts.ledger().loadFrom(versions.get(0), wanted.keySet());
+    ownPartitions = own;
+    parts.ledger().loadFrom(versions.get(0), ofAllProcesses);
   }
 
   private Stream<Route> routesOf(Plan plan) {
@@ -139,7 +144,9 @@ final class Feeds {
   private void openMissing() {
     Map<String, String> topicIds = new HashMap<>();
     for (Route route : routes.values()) {
-      if (!feeds.containsKey(route.id()) && parts.troubles().isDue(route.id())) {
+      if (!feeds.containsKey(route.id())
+          && parts.duty().mayOpen(route.id().partition())
+          && parts.troubles().isDue(route.id())) {
         try {
           open(route, topicIds.computeIfAbsent(route.partition().topic(), parts.kafka()::topicId));
         } catch (RuntimeException failure) {

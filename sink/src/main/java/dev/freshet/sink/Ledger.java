@@ -23,8 +23,8 @@ import java.util.stream.IntStream;
 
 /**
  * What the sink's threads know together: what the workers have reported, what the channels have
- * committed and what is visible. It decides which epoch may be published, and does no I/O. It is
- * all that the publisher and the channels share, so they need not be in one process for ever.
+ * committed and what is visible. It decides which epoch may be published, and does no I/O. Each
+ * process has one, and {@link PeerLink} joins them.
  */
 final class Ledger {
   private final int partitions;
@@ -36,6 +36,7 @@ final class Ledger {
   private Optional<Point> visible = Optional.empty();
   private int oldestLoadedPlan;
   private boolean news;
+  private volatile Runnable onChange = () -> {};
 
   Ledger(int partitions) {
     this.partitions = partitions;
@@ -56,6 +57,39 @@ final class Ledger {
   synchronized void commit(ChannelId channel, Token token) {
     committed.put(channel, token);
     announce();
+    changed();
+  }
+
+  synchronized Map<ChannelId, Token> tokens() {
+    return Map.copyOf(committed);
+  }
+
+  /**
+   * The action runs when a token, the staged plans or the visible epoch change. It must not wait.
+   */
+  void onChange(Runnable action) {
+    onChange = action;
+  }
+
+  void changed() {
+    onChange.run();
+  }
+
+  synchronized Notice.Standing standing() {
+    return new Notice.Standing(List.copyOf(staged.keySet()), published, visible);
+  }
+
+  /** Takes on what another process has staged and published, and returns whether plans changed. */
+  synchronized boolean adopt(Notice.Standing standing, List<Plan> plans) {
+    boolean newPlans = !standing.stagedPlans().equals(List.copyOf(staged.keySet()));
+    if (newPlans) {
+      staged.clear();
+      channelsByPlan.clear();
+      plans.forEach(this::stage);
+    }
+    standing.published().ifPresent(this::publish);
+    standing.visible().ifPresent(this::reveal);
+    return newPlans;
   }
 
   /** Notes that a plan's tables exist, so that their channels can open. */
@@ -66,6 +100,7 @@ final class Ledger {
       IntStream.range(0, partitions).forEach(part -> channels.add(new ChannelId(table, part)));
     }
     channelsByPlan.put(plan.version(), channels);
+    changed();
   }
 
   /** Starts from what an earlier run published. No channel may open knowing only the plan. */
@@ -84,6 +119,7 @@ final class Ledger {
   synchronized void reveal(Point epoch) {
     visible = Optional.of(epoch);
     reports.forgetBefore(epoch.epoch());
+    changed();
   }
 
   /** Notes that the channels of all earlier plans are closed. */

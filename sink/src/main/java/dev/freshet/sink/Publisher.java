@@ -39,6 +39,7 @@ final class Publisher implements Loop.Step {
   public void run() throws InterruptedException {
     if (!attached) {
       attach();
+      return;
     }
     if (unfinished == null) {
       ledger.awaitNews(Loop.TICK);
@@ -52,6 +53,9 @@ final class Publisher implements Loop.Step {
 
   private void attach() {
     Optional<Epoch> published = warehouse.attach(parts.kafka().incarnation());
+    if (parts.duty().startsOver(ledger, published)) {
+      return;
+    }
     if (published.isPresent()) {
       Plan plan = plans.get(published.get().planVersion());
       warehouse.restore(plan);
@@ -59,6 +63,8 @@ final class Publisher implements Loop.Step {
       onPlans.run();
     }
     attached = true;
+    parts.duty().attached();
+    ledger.changed();
   }
 
   /**

@@ -4,46 +4,65 @@ import dev.freshet.schemas.PipelineKafka;
 import dev.freshet.schemas.plan.PlanHistory;
 import dev.freshet.sink.warehouse.Warehouse;
 import java.time.Clock;
-import java.time.Duration;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
 
 /**
  * Lands the table topics in a warehouse, and publishes whole epochs. It retries whatever fails, and
  * tells of it in its status.
  */
 public final class Sink implements AutoCloseable {
-  private final SinkParts parts;
-  private final List<Loop> loops;
+  private final PipelineKafka kafka;
+  private final SinkKafka sinkKafka;
+  private final PlanHistory plans;
+  private final Warehouse warehouse;
+  private final BooleanSupplier isMember;
+  private final Clock clock;
+  private final Waiters waiters = new Waiters();
+  private volatile Crew crew;
+  private Share share = Share.NONE;
+  private boolean closed;
 
-  private Sink(SinkParts parts, List<Loop> loops) {
-    this.parts = parts;
-    this.loops = loops;
+  private Sink(
+      PipelineKafka kafka,
+      PlanHistory plans,
+      Warehouse warehouse,
+      BooleanSupplier isMember,
+      Clock clock) {
+    this.kafka = kafka;
+    this.sinkKafka = new SinkKafka(kafka);
+    this.plans = plans;
+    this.warehouse = warehouse;
+    this.isMember = isMember;
+    this.clock = clock;
+    this.crew = newCrew();
   }
 
-  /** Returns at once. The warehouse stays the caller's, to close after the sink. */
+  /**
+   * Does all the work in this process, and returns at once. The warehouse stays the caller's, to
+   * close after the sink.
+   */
   public static Sink start(
       PipelineKafka kafka, PlanHistory plans, Warehouse warehouse, Clock clock) {
-    Ledger ledger = new Ledger(kafka.partitions());
-    Troubles troubles = new Troubles(clock);
-    SinkParts parts =
-        new SinkParts(new SinkKafka(kafka), warehouse, ledger, troubles, new Waiters(), clock);
-    Loader loader = new Loader(parts, kafka.partitions());
-    ProgressReader progress =
-        new ProgressReader(
-            parts.kafka().consumer("progress", new ByteArrayDeserializer(), Duration.ofSeconds(5)),
-            kafka.progressTopic(),
-            ledger,
-            loader::wake);
-    List<Loop> loops =
-        List.of(
-            new Loop("sink-progress", troubles, progress),
-            new Loop("sink-publisher", troubles, new Publisher(parts, plans, loader::wake)),
-            new Loop("sink-loader", troubles, loader),
-            new Loop("sink-compactor", troubles, new Compactor(parts)));
-    loops.forEach(Loop::start);
-    return new Sink(parts, loops);
+    Sink sink = standBy(kafka, plans, warehouse, () -> true, clock);
+    sink.assign(Share.all(kafka.partitions()));
+    return sink;
+  }
+
+  /**
+   * Follows the workers' reports, and writes nothing until it is {@linkplain #assign assigned} a
+   * share.
+   *
+   * @param isMember false while the share may have passed to another process, as after a freeze
+   */
+  public static Sink standBy(
+      PipelineKafka kafka,
+      PlanHistory plans,
+      Warehouse warehouse,
+      BooleanSupplier isMember,
+      Clock clock) {
+    return new Sink(kafka, plans, warehouse, isMember, clock);
   }
 
   /** The consumer group in which the sink shows how far it has published. */
@@ -51,27 +70,58 @@ public final class Sink implements AutoCloseable {
     return kafka.name() + ".sink";
   }
 
-  /** Completes when readers see the epoch or a later one, and fails if the sink is closed first. */
-  public CompletableFuture<Void> awaitVisible(long epoch) {
-    return parts.waiters().waitFor(epoch);
+  /** Channels that stay with this process stay open. */
+  public synchronized void assign(Share next) {
+    if (!closed) {
+      share = next;
+      crew.assign(next);
+    }
   }
 
+  /** Completes when readers see the epoch or a later one, and fails if the sink is closed first. */
+  public CompletableFuture<Void> awaitVisible(long epoch) {
+    return waiters.waitFor(epoch);
+  }
+
+  /** The troubles and the usage are this process's. Only the publisher knows the whole lag. */
   public SinkStatus status() {
-    return parts.ledger().status(parts.troubles().list(), parts.warehouse().usage());
+    return crew.status();
+  }
+
+  private Crew newCrew() {
+    AtomicBoolean replaced = new AtomicBoolean();
+    Duty duty =
+        new Duty(
+            () -> !replaced.get() && isMember.getAsBoolean(),
+            () -> {
+              if (!replaced.getAndSet(true)) {
+                new Thread(this::replaceCrew, "sink-restart").start();
+              }
+            });
+    Ledger ledger = new Ledger(kafka.partitions());
+    return new Crew(
+        new SinkParts(sinkKafka, warehouse, ledger, new Troubles(clock), waiters, duty, clock),
+        kafka,
+        plans);
+  }
+
+  private synchronized void replaceCrew() {
+    if (!closed) {
+      crew.close();
+      waiters.reveal(0);
+      crew = newCrew();
+      crew.assign(share);
+    }
   }
 
   @Override
-  public void close() {
-    loops.forEach(Loop::stop);
+  public synchronized void close() {
+    closed = true;
     try {
-      for (Loop loop : loops) {
-        loop.awaitEnd();
-      }
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
+      crew.close();
     } finally {
-      parts.waiters().close();
-      parts.kafka().close();
+      waiters.close();
+      sinkKafka.close();
     }
   }
 }

@@ -10,4 +10,10 @@ record SinkParts(
     Ledger ledger,
     Troubles troubles,
     Waiters waiters,
-    Clock clock) {}
+    Duty duty,
+    Clock clock) {
+  /** For threads whose troubles end with them. */
+  SinkParts withOwnTroubles() {
+    return new SinkParts(kafka, warehouse, ledger, new Troubles(clock), waiters, duty, clock);
+  }
+}

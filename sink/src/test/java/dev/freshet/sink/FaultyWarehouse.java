@@ -36,6 +36,7 @@ final class FaultyWarehouse implements Warehouse {
   final AtomicInteger discardedBatches = new AtomicInteger();
   final AtomicInteger appendedChanges = new AtomicInteger();
   final AtomicInteger compactions = new AtomicInteger();
+  final AtomicInteger openings = new AtomicInteger();
   volatile double faultRate;
   volatile boolean frozen;
   volatile boolean rejecting;
@@ -44,7 +45,7 @@ final class FaultyWarehouse implements Warehouse {
   volatile CompactionPolicy policy =
       new CompactionPolicy(Duration.ofHours(1), Duration.ZERO, OptionalLong.of(5));
 
-  private final Warehouse real;
+  private volatile Warehouse real;
   private final Random random;
   private final Set<LateChannel> channels = ConcurrentHashMap.newKeySet();
   private final Set<ChannelId> withRejectedRows = ConcurrentHashMap.newKeySet();
@@ -58,9 +59,16 @@ final class FaultyWarehouse implements Warehouse {
         () -> channels.forEach(LateChannel::maybeCommit), 5, 5, TimeUnit.MILLISECONDS);
   }
 
+  void replaceWith(Warehouse next) {
+    Warehouse old = real;
+    real = next;
+    old.close();
+  }
+
   @Override
   public Channel open(Table table, int partition, Channel.Listener listener) {
     maybeFail();
+    openings.incrementAndGet();
     return new LateChannel(table, partition, listener);
   }
 
