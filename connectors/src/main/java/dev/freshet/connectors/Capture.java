@@ -3,8 +3,12 @@ package dev.freshet.connectors;
 import dev.freshet.connectors.CaptureStatus.State;
 import dev.freshet.connectors.hook.MarkerHook;
 import dev.freshet.connectors.source.Connector;
+import dev.freshet.connectors.source.Picture;
+import dev.freshet.connectors.source.SourceUnavailableException;
 import dev.freshet.schemas.PipelineKafka;
 import dev.freshet.schemas.plan.PlanHistory;
+import dev.freshet.schemas.plan.QualifiedName;
+import dev.freshet.schemas.plan.Table;
 import dev.freshet.schemas.registry.RegistrySettings;
 import java.time.Clock;
 import java.time.Duration;
@@ -97,12 +101,33 @@ public final class Capture implements AutoCloseable {
    * @throws IllegalArgumentException if no source of that name takes snapshots
    */
   public void backfill(String source) {
+    backfill(source, Optional.empty());
+  }
+
+  /** The same for one of the source's tables, if one is named and the source has not stopped. */
+  public void backfill(String source, Optional<QualifiedName> table) {
     if (leadership.connectors().all().stream()
         .noneMatch(connector -> connector.name().equals(source) && connector.takesSnapshots())) {
       throw new IllegalArgumentException("There is no database source named " + source);
     }
-    leadership.backfills().add(source);
+    leadership.backfills().add(new Leadership.Backfill(source, table));
     leadership.doorbell().ring();
+  }
+
+  /**
+   * Prepares to read some of a database's tables beside capture.
+   *
+   * @throws SourceUnavailableException if this process cannot read a database of that name
+   */
+  public Cut cut(String source, List<Table> tables) {
+    Picture picture =
+        leadership
+            .connectors()
+            .named(source)
+            .flatMap(connector -> connector.picture(tables))
+            .orElseThrow(
+                () -> new SourceUnavailableException(leadership.connectors().whyMissing(source)));
+    return leadership.cuts().open(source, picture, this::barrier);
   }
 
   public CaptureStatus status() {

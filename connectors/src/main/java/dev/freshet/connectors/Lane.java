@@ -5,6 +5,7 @@ import dev.freshet.connectors.source.Connector;
 import dev.freshet.connectors.source.SourceStoppedException;
 import dev.freshet.schemas.plan.Origin;
 import dev.freshet.schemas.plan.Plan;
+import dev.freshet.schemas.plan.QualifiedName;
 import dev.freshet.schemas.plan.Table;
 import java.time.Duration;
 import java.util.List;
@@ -68,9 +69,13 @@ final class Lane {
     }
   }
 
-  void backfill() {
+  /** One table's snapshot cannot mend a source that has stopped, so then all are read. */
+  void backfill(Optional<QualifiedName> only) {
+    boolean all = only.isEmpty() || gauge.whyStopped().isPresent();
     stop();
-    tables.forEach(track::invalidate);
+    tables.stream()
+        .filter(table -> all || only.equals(Optional.of(table.name())))
+        .forEach(track::invalidate);
     run();
   }
 

@@ -184,11 +184,11 @@ final class Leader implements AutoCloseable {
   }
 
   private void startBackfills() {
-    for (String source : leadership.backfills()) {
-      Lane lane = lanes.get(source);
+    for (Leadership.Backfill backfill : leadership.backfills()) {
+      Lane lane = lanes.get(backfill.source());
       if (lane != null) {
-        leadership.backfills().remove(source);
-        lane.backfill();
+        leadership.backfills().remove(backfill);
+        lane.backfill(backfill.table());
         commit();
       }
     }

@@ -4,8 +4,10 @@ import dev.freshet.connectors.hook.MarkerHook;
 import dev.freshet.connectors.source.Connector;
 import dev.freshet.schemas.PipelineKafka;
 import dev.freshet.schemas.plan.PlanHistory;
+import dev.freshet.schemas.plan.QualifiedName;
 import java.time.Clock;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
@@ -14,7 +16,7 @@ import java.util.concurrent.ConcurrentHashMap;
  * What outlasts a {@link Leader}, which is replaced after each failure of Kafka.
  *
  * @param id tells this capture's stored state from a rival's
- * @param backfills the sources that have been asked to take a new snapshot
+ * @param backfills the new snapshots that have been asked for
  */
 record Leadership(
     String id,
@@ -25,8 +27,12 @@ record Leadership(
     Clock clock,
     Doorbell doorbell,
     Barriers barriers,
-    Set<String> backfills,
+    Set<Backfill> backfills,
+    Cuts cuts,
     StatusBoard board) {
+
+  /** A table of a source, or all of them. */
+  record Backfill(String source, Optional<QualifiedName> table) {}
 
   static Leadership begin(
       PipelineKafka kafka,
@@ -44,6 +50,7 @@ record Leadership(
         new Doorbell(),
         new Barriers(),
         ConcurrentHashMap.newKeySet(),
+        new Cuts(),
         new StatusBoard(connectors.all().stream().map(Connector::name).toList(), clock));
   }
 }

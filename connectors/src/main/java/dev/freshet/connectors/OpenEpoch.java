@@ -32,6 +32,7 @@ final class OpenEpoch implements AutoCloseable {
     stored = topic.state();
     nextNumber = stored.nextNumber();
     lastChangedEpoch = stored.lastChangedEpoch();
+    leadership.cuts().termBegins(stored);
     stored.sources().forEach((name, source) -> restore(name, source, topic));
   }
 
@@ -74,6 +75,11 @@ final class OpenEpoch implements AutoCloseable {
   void broadcast(LogRecord.OfTable record) {
     changed();
     writer.broadcast(record);
+  }
+
+  /** A source's transaction, which ends at a position, is written whole. */
+  void passed(String source, String position) {
+    leadership.cuts().passed(source, position, nextNumber);
   }
 
   void note(String source, String key, @Nullable String value) {
@@ -144,6 +150,7 @@ final class OpenEpoch implements AutoCloseable {
     writer.commit(state);
     stored = state;
     leadership.board().stored(state);
+    leadership.cuts().stored(state);
   }
 
   private Map<String, OfSource> sourceStates() {

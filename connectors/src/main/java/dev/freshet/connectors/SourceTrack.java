@@ -195,6 +195,7 @@ final class SourceTrack {
     }
     closeTransaction();
     position = Optional.of(after);
+    epoch.passed(name, after);
   }
 
   private void closeTransaction() {

@@ -3,10 +3,12 @@ package dev.freshet.connectors.mysql;
 import dev.freshet.connectors.source.Assignment;
 import dev.freshet.connectors.source.Connector;
 import dev.freshet.connectors.source.ListedTable;
+import dev.freshet.connectors.source.Picture;
 import dev.freshet.connectors.source.Source;
 import dev.freshet.connectors.source.SourceLog;
 import dev.freshet.connectors.source.SourceUnavailableException;
 import dev.freshet.schemas.Secret;
+import dev.freshet.schemas.plan.Table;
 import dev.freshet.schemas.problem.InvalidPipelineException;
 import dev.freshet.schemas.source.DatabaseSource;
 import dev.freshet.schemas.source.DatabaseSource.TableChoice;
@@ -140,6 +142,11 @@ public final class MySqlConnector implements Connector {
   @Override
   public Source open(Assignment assignment, SourceLog log) {
     return new MySqlSource(source, url, assignment, log);
+  }
+
+  @Override
+  public Optional<Picture> picture(List<Table> tables) {
+    return Optional.of(new MySqlPicture(source, url, tables));
   }
 
   @Override

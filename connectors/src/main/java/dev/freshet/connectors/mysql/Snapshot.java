@@ -7,9 +7,11 @@ import dev.freshet.connectors.database.RowEncoder;
 import dev.freshet.connectors.mysql.MySqlTable.MySqlColumn;
 import dev.freshet.connectors.source.SourceLog;
 import dev.freshet.connectors.source.SourceStoppedException;
+import dev.freshet.schemas.row.Row;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -37,6 +39,11 @@ final class Snapshot {
 
   void copy(MySqlTable source, RowEncoder encoder, Charsets charsets, SourceLog log)
       throws SQLException {
+    read(source, encoder, charsets, row -> log.insert(encoder.table(), row));
+  }
+
+  void read(MySqlTable source, RowEncoder encoder, Charsets charsets, Consumer<Row> reader)
+      throws SQLException {
     List<MySqlColumn> columns = source.columnsOf(encoder.table());
     Spelling[] spellings =
         columns.stream().map(column -> spelling(column.type(), charsets)).toArray(Spelling[]::new);
@@ -54,7 +61,7 @@ final class Snapshot {
           spellings[i].write(encoder, i, bytes, 0, bytes.length);
         }
       }
-      log.insert(encoder.table(), encoder.finish());
+      reader.accept(encoder.finish());
     }
     rows.getStatement().close();
     // A cast turns such a value into NULL.

@@ -3,10 +3,12 @@ package dev.freshet.connectors.postgres;
 import dev.freshet.connectors.source.Assignment;
 import dev.freshet.connectors.source.Connector;
 import dev.freshet.connectors.source.ListedTable;
+import dev.freshet.connectors.source.Picture;
 import dev.freshet.connectors.source.Source;
 import dev.freshet.connectors.source.SourceLog;
 import dev.freshet.connectors.source.SourceUnavailableException;
 import dev.freshet.schemas.Secret;
+import dev.freshet.schemas.plan.Table;
 import dev.freshet.schemas.problem.InvalidPipelineException;
 import dev.freshet.schemas.source.DatabaseSource;
 import dev.freshet.schemas.source.SourceTable;
@@ -117,6 +119,11 @@ public final class PostgresConnector implements Connector {
   @Override
   public Source open(Assignment assignment, SourceLog log) {
     return new PostgresSource(database, assignment, log);
+  }
+
+  @Override
+  public Optional<Picture> picture(List<Table> tables) {
+    return Optional.of(new PostgresPicture(database, tables));
   }
 
   @Override

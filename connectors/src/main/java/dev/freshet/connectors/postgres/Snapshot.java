@@ -2,11 +2,13 @@ package dev.freshet.connectors.postgres;
 
 import dev.freshet.connectors.database.RowEncoder;
 import dev.freshet.connectors.source.SourceLog;
+import dev.freshet.schemas.row.Row;
 import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.postgresql.copy.CopyOut;
 
@@ -93,6 +95,11 @@ final class Snapshot {
 
   void copy(PgTable table, RowEncoder encoder, SourceLog log, Runnable nowAndThen)
       throws SQLException {
+    read(table, encoder, row -> log.insert(encoder.table(), row), nowAndThen);
+  }
+
+  void read(PgTable table, RowEncoder encoder, Consumer<Row> reader, Runnable nowAndThen)
+      throws SQLException {
     String columns =
         encoder.sourceColumns().stream().map(Session::quote).collect(Collectors.joining(", "));
     CopyOut copy =
@@ -100,7 +107,7 @@ final class Snapshot {
     long rows = 0;
     for (byte[] line = copy.readFromCopy(); line != null; line = copy.readFromCopy()) {
       CopyText.read(line, encoder);
-      log.insert(encoder.table(), encoder.finish());
+      reader.accept(encoder.finish());
       if (++rows % ROWS_BETWEEN_CALLS == 0) {
         nowAndThen.run();
       }

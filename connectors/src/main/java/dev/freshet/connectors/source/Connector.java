@@ -4,6 +4,7 @@ import dev.freshet.schemas.plan.Plan;
 import dev.freshet.schemas.plan.Table;
 import dev.freshet.schemas.source.SourceTable;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * All that Freshet does with one source of a pipeline. Creating one connects to nothing. To add a
@@ -43,6 +44,11 @@ public interface Connector {
 
   /** Prepares one attempt at reading. It does no I/O: that is for {@link Source#run}. */
   Source open(Assignment assignment, SourceLog log);
+
+  /** Prepares a picture of some of its tables, if it is a database. It does no I/O. */
+  default Optional<Picture> picture(List<Table> tables) {
+    return Optional.empty();
+  }
 
   /** Takes the source's secrets out of a message. */
   String redact(String message);

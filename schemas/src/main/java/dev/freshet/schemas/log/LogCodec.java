@@ -73,6 +73,16 @@ public final class LogCodec {
     return bytes[1] == MARKER;
   }
 
+  /** Tells a batch from other records without decoding it. */
+  public static boolean isBatch(byte[] bytes) {
+    return bytes[1] == BATCH;
+  }
+
+  /** The table of a record that is no marker, without decoding the rest. */
+  public static int tableOf(byte[] bytes) {
+    return new ByteReader(bytes, 2).readInt();
+  }
+
   // Transactions and times are stored as differences, which mostly take one byte.
   private static void writeBatch(ByteWriter out, Batch batch) {
     out.writeUnsigned(batch.table()).writeUnsigned(batch.schemaVersion());

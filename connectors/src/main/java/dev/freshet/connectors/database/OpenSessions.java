@@ -1,0 +1,24 @@
+package dev.freshet.connectors.database;
+
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** The sessions of one piece of work, which another thread may cut off. */
+public final class OpenSessions {
+  private final Set<JdbcSession> sessions = ConcurrentHashMap.newKeySet();
+  private volatile boolean aborted;
+
+  public <T extends JdbcSession> T add(T session) {
+    sessions.add(session);
+    if (aborted) {
+      session.abort();
+    }
+    return session;
+  }
+
+  /** Also ends those that are added later. */
+  public void abort() {
+    aborted = true;
+    sessions.forEach(JdbcSession::abort);
+  }
+}

@@ -1,0 +1,76 @@
+package dev.freshet.connectors.mysql;
+
+import dev.freshet.connectors.database.OpenSessions;
+import dev.freshet.connectors.source.Picture;
+import dev.freshet.connectors.source.SourceUnavailableException;
+import dev.freshet.schemas.plan.Table;
+import dev.freshet.schemas.row.Row;
+import dev.freshet.schemas.source.DatabaseSource;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** A snapshot like capture's own, which needs none of the binary log. */
+final class MySqlPicture implements Picture {
+  private record Taken(
+      Snapshot snapshot, Drift drift, Map<Table, MySqlTable> sources, Charsets charsets) {}
+
+  private final DatabaseSource source;
+  private final MySqlUrl url;
+  private final List<Table> tables;
+  private final OpenSessions sessions = new OpenSessions();
+  private volatile @Nullable Taken taken;
+
+  MySqlPicture(DatabaseSource source, MySqlUrl url, List<Table> tables) {
+    this.source = source;
+    this.url = url;
+    this.tables = tables;
+  }
+
+  @Override
+  public void take() {
+    try (Session control = sessions.add(Session.open(url))) {
+      Drift drift = new Drift(source, url.defaultSchema(), Server.describe(control));
+      drift.requireFit(drift.match(tables, control), control);
+      List<MySqlName> names = tables.stream().map(MySqlName::of).distinct().toList();
+      Snapshot snapshot = Snapshot.take(names, control, sessions.add(Session.openPatient(url)));
+      Map<Table, MySqlTable> sources = drift.match(tables, control);
+      taken = new Taken(snapshot, drift, sources, Charsets.load(control, sources.values()));
+    } catch (SQLException e) {
+      throw new SourceUnavailableException(url.describe(e));
+    }
+  }
+
+  @Override
+  public boolean shows(String position) {
+    return position().includes(Position.fromStored(position));
+  }
+
+  @Override
+  public boolean isReachedAt(String position) {
+    return Position.fromStored(position).includes(position());
+  }
+
+  @Override
+  public void read(Table table, Consumer<Row> rows) {
+    Taken at = Objects.requireNonNull(taken);
+    MySqlTable from = Objects.requireNonNull(at.sources().get(table));
+    try {
+      at.snapshot().read(from, at.drift().encoder(table, from), at.charsets(), rows);
+    } catch (SQLException e) {
+      throw new SourceUnavailableException(url.describe(e));
+    }
+  }
+
+  private Position position() {
+    return Objects.requireNonNull(taken).snapshot().taken().position();
+  }
+
+  @Override
+  public void close() {
+    sessions.abort();
+  }
+}
