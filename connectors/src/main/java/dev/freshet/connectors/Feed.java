@@ -183,6 +183,16 @@ final class Feed implements SourceLog {
     gauge.lags(records);
   }
 
+  @Override
+  public void waits(boolean waiting) {
+    gauge.waits(waiting);
+  }
+
+  @Override
+  public void remarks(List<String> remarks) {
+    gauge.remarks(remarks);
+  }
+
   private void enter(Open kind, Event begin) {
     require(open == Open.NOTHING, "begin inside a transaction");
     open = kind;

@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** One term as the only writer of the change log. It decides when to mark and when to commit. */
@@ -181,6 +182,11 @@ final class Leader implements AutoCloseable {
     lanes.values().forEach(lane -> lane.assign(plan, pace));
     lanes.keySet().retainAll(names);
     leadership.board().retainSources(names);
+    epoch.keepErrorsOf(
+        lanes.entrySet().stream()
+            .filter(lane -> lane.getValue().isInUse())
+            .map(Map.Entry::getKey)
+            .collect(Collectors.toSet()));
   }
 
   private void startBackfills() {

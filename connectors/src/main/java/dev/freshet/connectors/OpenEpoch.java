@@ -13,6 +13,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jspecify.annotations.Nullable;
 
@@ -44,6 +45,16 @@ final class OpenEpoch implements AutoCloseable {
   SourceTrack track(String source) {
     return tracks.computeIfAbsent(
         source, name -> new SourceTrack(name, OfSource.INITIAL, Map.of(), this));
+  }
+
+  /** Takes the rows of all other sources out of {@code freshet_errors}. */
+  void keepErrorsOf(Set<String> sources) {
+    tracks.forEach(
+        (name, track) -> {
+          if (!sources.contains(name)) {
+            track.withdrawErrors();
+          }
+        });
   }
 
   /** What Kafka has committed. */

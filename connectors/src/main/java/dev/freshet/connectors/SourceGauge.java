@@ -4,6 +4,7 @@ import dev.freshet.connectors.SourceStatus.SnapshotProgress;
 import dev.freshet.connectors.SourceStatus.State;
 import dev.freshet.schemas.plan.Table;
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.atomic.AtomicLong;
@@ -25,6 +26,8 @@ final class SourceGauge {
   private volatile long lagRecords;
   private volatile long changesBeforeSnapshot;
   private volatile long estimatedRows;
+  private volatile boolean waiting;
+  private volatile List<String> remarks = List.of();
 
   private record Condition(State state, Optional<String> trouble) {}
 
@@ -99,18 +102,30 @@ final class SourceGauge {
     lagRecords = records;
   }
 
+  void waits(boolean now) {
+    waiting = now;
+  }
+
+  void remarks(List<String> now) {
+    now.stream()
+        .filter(remark -> !remarks.contains(remark))
+        .forEach(remark -> LOG.warn("Source {}: {}", name, remark));
+    remarks = now;
+  }
+
   SourceStatus status() {
     Condition now = condition;
     long retained = retainedBytes;
     return new SourceStatus(
         name,
-        now.state(),
+        waiting && now.state() == State.STREAMING ? State.WAITING : now.state(),
         now.trouble(),
         Optional.ofNullable(capturedUpTo),
         now.state() == State.SNAPSHOTTING ? Optional.of(progress()) : Optional.empty(),
         retained < 0 ? OptionalLong.empty() : OptionalLong.of(retained),
         lagRecords,
-        changes.get());
+        changes.get(),
+        remarks);
   }
 
   private SnapshotProgress progress() {

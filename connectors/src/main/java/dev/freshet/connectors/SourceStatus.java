@@ -1,6 +1,7 @@
 package dev.freshet.connectors;
 
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 
@@ -12,6 +13,7 @@ import java.util.OptionalLong;
  * @param retainedBytes the log that it keeps for our sake, if it can tell
  * @param lagRecords those of its topic that have not been read
  * @param changes rows read from it since capture started
+ * @param remarks what its user should know, though nothing has failed
  */
 public record SourceStatus(
     String name,
@@ -21,13 +23,16 @@ public record SourceStatus(
     Optional<SnapshotProgress> snapshot,
     OptionalLong retainedBytes,
     long lagRecords,
-    long changes) {
+    long changes,
+    List<String> remarks) {
 
   /** What a source is busy with. */
   public enum State {
     STARTING,
     SNAPSHOTTING,
     STREAMING,
+    /** Its topic or its folder does not exist yet. */
+    WAITING,
     RETRYING,
     /** It will not go on by itself. */
     STOPPED

@@ -3,6 +3,8 @@ package dev.freshet.connectors;
 import dev.freshet.connectors.CaptureState.OfSource;
 import dev.freshet.connectors.CaptureState.Unfinished;
 import dev.freshet.connectors.source.Assignment;
+import dev.freshet.connectors.source.ErrorRow;
+import dev.freshet.connectors.source.ShownErrors;
 import dev.freshet.connectors.source.SourceStoppedException;
 import dev.freshet.schemas.log.Change;
 import dev.freshet.schemas.log.Change.Operation;
@@ -243,6 +245,22 @@ final class SourceTrack {
 
   private void append(Table table, Operation operation, Row row) {
     epoch.append(table, new Change(operation, row, transaction, commitMicros));
+  }
+
+  /** For a source that has been removed. All else is kept, in case it comes back. */
+  void withdrawErrors() {
+    new ShownErrors(notes)
+        .groups()
+        .forEach(
+            (key, group) -> {
+              long number = epoch.nextNumber();
+              for (ErrorRow error : group.rows()) {
+                epoch.append(
+                    Table.errors(),
+                    new Change(Operation.DELETE, error.row(), number, epoch.nowMicros()));
+              }
+              note(new Event.Note(ShownErrors.noteKey(key), null));
+            });
   }
 
   private void note(Event.Note note) {

@@ -22,10 +22,12 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -190,6 +192,32 @@ class LoadingTest {
     assertThat(source.clientProperties().get("ssl.key.password").reveal()).isEqualTo("hunter2");
     assertThat(source.registry().orElseThrow().authorization()).isPresent();
     assertThat(source.toString()).doesNotContain("hunter2");
+  }
+
+  private static KafkaSource topic(String options) {
+    String sql = "create source m type = kafka topic = 'm' into = t format = debezium_json %s;";
+    return (KafkaSource) parse(TABLE + sql.formatted(options)).sources().get(0);
+  }
+
+  @Test
+  void aTopicsGapsUnitsAndDecimalsAreOptions() {
+    assertThat(topic(""))
+        .extracting(KafkaSource::continuesAfterGap, KafkaSource::timeUnit, KafkaSource::decimals)
+        .containsExactly(false, Optional.empty(), Optional.empty());
+    assertThat(topic("on_gap = stop").continuesAfterGap()).isFalse();
+    assertThat(topic("on_gap = 'continue'").continuesAfterGap()).isTrue();
+    for (TimeUnit unit : EnumSet.range(TimeUnit.NANOSECONDS, TimeUnit.SECONDS)) {
+      assertThat(topic("time_unit = " + unit).timeUnit()).contains(unit);
+    }
+    for (KafkaSource.Decimals spelling : KafkaSource.Decimals.values()) {
+      assertThat(topic("decimal_encoding = " + spelling).decimals()).contains(spelling);
+    }
+
+    assertThatThrownBy(() -> topic("on_gap = skip")).hasMessageContainingAll("ON_GAP", "CONTINUE");
+    assertThatThrownBy(() -> topic("time_unit = days"))
+        .hasMessageContainingAll("TIME_UNIT", "MICROSECONDS");
+    assertThatThrownBy(() -> topic("decimal_encoding = hex"))
+        .hasMessageContainingAll("DECIMAL_ENCODING", "BASE64");
   }
 
   @ParameterizedTest

@@ -74,6 +74,9 @@ public final class StatusText {
                   source.retainedBytes().stream().mapToObj(Units::bytes).findAny().orElse(NONE))));
     }
     text.flush();
+    for (Status.Source source : status.sources()) {
+      source.remarks().forEach(remark -> out.println("Source " + source.name() + ": " + remark));
+    }
   }
 
   private static String warehouse(Status.Warehouse warehouse) {

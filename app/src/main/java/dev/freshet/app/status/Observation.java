@@ -102,6 +102,7 @@ public record Observation(
         source.retainedBytes(),
         source
             .snapshot()
-            .map(copy -> new Status.Snapshot(copy.table(), copy.rows(), copy.estimatedRows())));
+            .map(copy -> new Status.Snapshot(copy.table(), copy.rows(), copy.estimatedRows())),
+        source.remarks());
   }
 }

@@ -36,13 +36,15 @@ public record Status(
    *
    * @param changes rows read since this process started
    * @param retainedBytes the log that the database keeps for our sake
+   * @param remarks what its user should know, though nothing has failed
    */
   public record Source(
       String name,
       String state,
       long changes,
       OptionalLong retainedBytes,
-      Optional<Snapshot> snapshot) {}
+      Optional<Snapshot> snapshot,
+      List<String> remarks) {}
 
   /** A snapshot under way. The estimate is 0 if there is none. */
   public record Snapshot(String table, long rows, long estimatedRows) {}

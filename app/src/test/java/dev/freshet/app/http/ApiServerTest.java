@@ -41,7 +41,9 @@ class ApiServerTest {
           7,
           0.25,
           0,
-          List.of(new Status.Source("pg", "streaming", 3, OptionalLong.of(56), Optional.empty())),
+          List.of(
+              new Status.Source(
+                  "pg", "streaming", 3, OptionalLong.of(56), Optional.empty(), List.of())),
           List.of(
               new Status.Table("\"a\\b\"", OptionalLong.of(2), 0, 0.25, OptionalDouble.empty())),
           new Status.Warehouse("snowflake", 1, 2, Optional.of(new Status.Credits(0.5, 0.25))),

@@ -79,6 +79,7 @@ class AlertsTest {
         Optional.empty(),
         OptionalLong.of(retained),
         0,
-        0);
+        0,
+        List.of());
   }
 }

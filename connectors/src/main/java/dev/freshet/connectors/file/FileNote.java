@@ -2,8 +2,8 @@ package dev.freshet.connectors.file;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.freshet.connectors.source.ErrorRow;
 import dev.freshet.schemas.StoredJson;
-import dev.freshet.schemas.row.Row;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -14,14 +14,14 @@ import java.util.Optional;
  * @param version the one that was read last
  * @param loaded the records that the table has from it, which may be of an earlier version
  * @param failed whether nothing of this version has been loaded
- * @param errors its rows in {@code freshet_errors}, kept so that they can be deleted
+ * @param errors its rows in {@code freshet_errors}
  * @param missingSince when the stage was first seen not to have it
  */
 record FileNote(
     StagedFile.Version version,
     Loaded loaded,
     boolean failed,
-    List<Fault> errors,
+    List<ErrorRow> errors,
     Optional<Instant> missingSince) {
 
   static final StoredJson<FileNote> FORMAT = new StoredJson<>("A file's note", FileNote.class, 1);
@@ -37,11 +37,8 @@ record FileNote(
     static final Loaded NOTHING = new Loaded(0, Digest.START, List.of());
   }
 
-  /** A row of {@code freshet_errors}. */
-  record Fault(String table, String message, String rowData) {
-    Row row() {
-      return Row.of(table, message, rowData.isEmpty() ? null : rowData);
-    }
+  FileNote withErrors(List<ErrorRow> rows) {
+    return new FileNote(version, loaded, failed, rows, missingSince);
   }
 
   FileNote withMissingSince(Optional<Instant> since) {

@@ -1,5 +1,6 @@
 package dev.freshet.connectors.file;
 
+import dev.freshet.connectors.source.ErrorRow;
 import dev.freshet.connectors.value.Excerpt;
 import dev.freshet.schemas.plan.Table;
 import dev.freshet.schemas.row.Row;
@@ -38,7 +39,7 @@ final class FileReading {
   private final Table table;
   private final Copy copy;
   private final StagedFile file;
-  private final List<FileNote.Fault> faults = new ArrayList<>();
+  private final List<ErrorRow> faults = new ArrayList<>();
   private long bad;
 
   FileReading(DeclaredTable declared, Table table, Copy copy, StagedFile file) {
@@ -163,17 +164,17 @@ final class FileReading {
     return new FileNote(file.version(), loaded, false, faults, Optional.empty());
   }
 
-  private FileNote failure(FileNote.Loaded before, FileNote.Fault cause) {
+  private FileNote failure(FileNote.Loaded before, ErrorRow cause) {
     String message = cause.message() + " The file loads once it is mended.";
-    FileNote.Fault fault = new FileNote.Fault(cause.table(), message, cause.rowData());
+    ErrorRow fault = new ErrorRow(cause.table(), message, cause.rowData());
     return new FileNote(file.version(), before, true, List.of(fault), Optional.empty());
   }
 
-  private FileNote.Fault fault(long line, String reason, String record) {
+  private ErrorRow fault(long line, String reason, String record) {
     String place =
         "@" + copy.files().stage() + "/" + file.path() + (line > 0 ? ", line " + line : "");
     String sentence = reason.endsWith(".") ? reason : reason + ".";
-    return new FileNote.Fault(
+    return new ErrorRow(
         declared.name().toString(), shown(place + ": " + sentence, 2), shown(record, 1));
   }
 

@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -28,7 +29,6 @@ final class FolderStage implements Stage {
       List.of(".tmp", ".part", ".partial", ".filepart", ".crdownload", "~");
 
   private final Path root;
-  private boolean warnedOfAbsence;
 
   FolderStage(Path root) {
     this.root = root.toAbsolutePath().normalize();
@@ -52,13 +52,17 @@ final class FolderStage implements Stage {
 
   @Override
   public List<StagedFile> list(String prefix) throws IOException {
-    if (!warnedOfAbsence && Files.notExists(root)) {
-      warnedOfAbsence = true;
-      LOG.warn("The stage's folder {} does not exist. Its files load once it does.", root);
-    }
     Listing listing = new Listing(prefix);
     Files.walkFileTree(root, EnumSet.of(FileVisitOption.FOLLOW_LINKS), Integer.MAX_VALUE, listing);
     return listing.files;
+  }
+
+  @Override
+  public Optional<String> absence() {
+    return Files.notExists(root)
+        ? Optional.of(
+            "The stage's folder " + root + " does not exist. Its files load once it does.")
+        : Optional.empty();
   }
 
   private final class Listing extends SimpleFileVisitor<Path> {

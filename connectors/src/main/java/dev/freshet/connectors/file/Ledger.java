@@ -1,9 +1,11 @@
 package dev.freshet.connectors.file;
 
 import dev.freshet.connectors.source.Assignment;
+import dev.freshet.connectors.source.ShownErrors;
 import dev.freshet.connectors.source.SourceLog;
 import dev.freshet.schemas.plan.Table;
 import dev.freshet.schemas.problem.NewerFormatException;
+import dev.freshet.schemas.source.Copy;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
@@ -13,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 
 /**
  * What a table remembers of its files. Each has a note of its own, which is stored in the same
@@ -23,13 +26,14 @@ final class Ledger {
   private static final Duration MEMORY = Duration.ofDays(64);
 
   private static final String FILE_PREFIX = "file/";
-  private static final Table ERRORS = Table.errors();
+
   private static final int POSITION_VERSION = 1;
 
   private final SourceLog log;
   private final Clock clock;
   private final String ownPrefix;
   private final Map<String, FileNote> notes = new HashMap<>();
+  private final ShownErrors errors;
   private long loads;
 
   Ledger(Table table, Assignment assignment, SourceLog log) {
@@ -37,13 +41,14 @@ final class Ledger {
     this.clock = assignment.clock();
     // A table that is rebuilt has a new id, and so loads its files again.
     ownPrefix = FILE_PREFIX + table.id() + "/";
+    errors = new ShownErrors(assignment.notes());
     loads = assignment.position().map(Ledger::loadsAt).orElse(0L);
     assignment
         .notes()
         .forEach(
             (key, value) -> {
               if (key.startsWith(FILE_PREFIX)) {
-                notes.put(key, FileNote.decode(value));
+                notes.put(key, FileNote.decode(value).withErrors(errors.rows(key)));
               }
             });
   }
@@ -80,13 +85,8 @@ final class Ledger {
 
   /** Ends the open transaction with a file's new note, or none, and the errors that go with it. */
   void commit(String key, Optional<FileNote> note) {
-    List<FileNote.Fault> before = note(key).map(FileNote::errors).orElse(List.of());
-    List<FileNote.Fault> after = note.map(FileNote::errors).orElse(List.of());
-    if (!before.equals(after)) {
-      before.forEach(fault -> log.delete(ERRORS, fault.row()));
-      after.forEach(fault -> log.insert(ERRORS, fault.row()));
-    }
-    log.note(key, note.map(FileNote::encode).orElse(null));
+    errors.show(log, key, note.map(FileNote::errors).orElse(List.of()), clock.instant());
+    log.note(key, note.map(it -> it.withErrors(List.of()).encode()).orElse(null));
     log.commit(POSITION_VERSION + ":" + nextLoad());
     loads++;
     notes.compute(key, (same, old) -> note.orElse(null));
@@ -100,14 +100,21 @@ final class Ledger {
     }
   }
 
-  /** Brings the notes in line with the files that the stages have. */
-  void sweep(Set<String> present) {
+  /**
+   * Brings the notes in line with the files that the stages have.
+   *
+   * @param choices those of the table's COPY statements
+   */
+  void sweep(Set<String> present, List<Copy.Choice> choices) {
     Instant now = clock.instant();
     Map<String, Optional<FileNote>> changes = new HashMap<>();
     notes.forEach(
         (key, note) -> {
           if (!present.contains(key)) {
-            Optional<FileNote> left = isOwn(key) ? whileMissing(note, now) : Optional.empty();
+            Optional<FileNote> left =
+                isOwn(key)
+                    ? whileMissing(note, now, () -> isChosen(key, choices))
+                    : Optional.empty();
             if (!left.equals(Optional.of(note))) {
               changes.put(key, left);
             }
@@ -118,14 +125,27 @@ final class Ledger {
     changes.forEach(this::update);
   }
 
-  /** Removing a failed file ends its error. Records that CONTINUE has left out stay on show. */
-  private static Optional<FileNote> whileMissing(FileNote note, Instant now) {
+  private boolean isChosen(String key, List<Copy.Choice> choices) {
+    return choices.stream()
+        .anyMatch(
+            choice ->
+                key.startsWith(key(choice.stage(), choice.prefix()))
+                    && Candidate.isChosen(choice, key.substring(key(choice.stage(), "").length())));
+  }
+
+  /**
+   * Removing a failed file ends its error. Records that CONTINUE has left out stay on show for as
+   * long as a COPY would choose their file.
+   */
+  private static Optional<FileNote> whileMissing(
+      FileNote note, Instant now, BooleanSupplier chosen) {
     Instant since = note.missingSince().orElse(now);
     if ((note.failed() && note.loaded().records() == 0) || since.plus(MEMORY).isBefore(now)) {
       return Optional.empty();
     }
-    List<FileNote.Fault> errors = note.failed() ? List.of() : note.errors();
+    boolean staysOnShow = !note.failed() && !note.errors().isEmpty() && chosen.getAsBoolean();
     return Optional.of(
-        new FileNote(note.version(), note.loaded(), note.failed(), errors, Optional.of(since)));
+        note.withErrors(staysOnShow ? note.errors() : List.of())
+            .withMissingSince(Optional.of(since)));
   }
 }

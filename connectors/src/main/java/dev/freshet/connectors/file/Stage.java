@@ -2,6 +2,7 @@ package dev.freshet.connectors.file;
 
 import java.io.IOException;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 
 /**
@@ -10,6 +11,9 @@ import java.util.Set;
 interface Stage {
   /** The files whose paths start with a prefix, in any order, without hidden or temporary ones. */
   List<StagedFile> list(String prefix) throws IOException;
+
+  /** What to tell the user if the place does not exist yet. */
+  Optional<String> absence();
 
   /** Those of the files that a writer is known to have open. */
   Set<StagedFile> beingWritten(List<StagedFile> files);

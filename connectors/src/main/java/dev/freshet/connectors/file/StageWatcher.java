@@ -102,7 +102,8 @@ final class StageWatcher implements Source {
       barriers.put(barrier, System.nanoTime());
     }
     failedAt.keySet().retainAll(listed.keySet());
-    ledger.sweep(listed.keySet());
+    ledger.sweep(listed.keySet(), source.copies().stream().map(Copy::files).toList());
+    reportAbsentStages();
     for (Candidate candidate : whole) {
       if (loader.load(candidate, assignment.clock().instant())
           && ledger.note(candidate.key()).orElseThrow().failed()) {
@@ -135,6 +136,13 @@ final class StageWatcher implements Source {
       }
     }
     return listed;
+  }
+
+  private void reportAbsentStages() {
+    List<Stage> all = source.copies().stream().map(Copy::files).map(stages).distinct().toList();
+    List<String> absences = all.stream().flatMap(stage -> stage.absence().stream()).toList();
+    log.waits(absences.size() == all.size());
+    log.remarks(absences);
   }
 
   private boolean isDue(Candidate candidate, Ledger ledger, Instant now) {

@@ -3,10 +3,10 @@ package dev.freshet.connectors.kafka;
 import dev.freshet.connectors.source.SourceLog;
 import dev.freshet.schemas.plan.Table;
 import dev.freshet.schemas.row.Row;
+import java.time.Clock;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /** The changes of some records, which go to the log together with the offsets after them. */
 final class Batch {
@@ -20,8 +20,7 @@ final class Batch {
     UPDATE,
     REPLACE,
     DELETE,
-    TRUNCATE,
-    ERROR
+    TRUNCATE
   }
 
   /** When a change was committed, and in which transaction if that is known. */
@@ -34,18 +33,20 @@ final class Batch {
   /** A change. Its {@code before} is empty unless it replaces a row. */
   record Entry(Kind kind, Row before, Row row, Commit commit) {}
 
-  private static final Table ERRORS = Table.errors();
-
   private final Table table;
   private final List<Entry> entries = new ArrayList<>();
   private final KeyChanges keyChanges;
+  private final BadRecords badRecords;
+  private final Clock clock;
   private int[] partitionOfRecord = new int[1024];
   private int records;
   private long bytes;
   private boolean replacesPartly;
 
-  Batch(Table table) {
+  Batch(Table table, BadRecords badRecords, Clock clock) {
     this.table = table;
+    this.badRecords = badRecords;
+    this.clock = clock;
     this.keyChanges = new KeyChanges(table);
   }
 
@@ -85,11 +86,18 @@ final class Batch {
     bytes += CHANGE_BYTES + (long) entry.before().bytes().length + entry.row().bytes().length;
   }
 
-  void addError(String message, @Nullable String data, long micros) {
-    add(
-        Kind.ERROR,
-        Row.of(table.name().toString(), message, data),
-        new Commit(micros, Content.UNKNOWN));
+  BadRecords badRecords() {
+    return badRecords;
+  }
+
+  /** Whether the last change leaves nothing of its key's earlier row. */
+  boolean endsWithWholeChange() {
+    Entry last = entries.get(entries.size() - 1);
+    return last.kind() == Kind.DELETE || !last.row().hasUnchanged();
+  }
+
+  int changes() {
+    return entries.size();
   }
 
   /** Says that the last change is the half of a key change that leaves or enters a key. */
@@ -104,7 +112,7 @@ final class Batch {
   }
 
   boolean isEmpty() {
-    return records == 0 && entries.isEmpty();
+    return records == 0 && !badRecords.hasUnwritten();
   }
 
   boolean isFull() {
@@ -127,12 +135,16 @@ final class Batch {
         case REPLACE -> log.replace(table, entry.before(), entry.row());
         case DELETE -> log.delete(table, entry.row());
         case TRUNCATE -> log.truncate(table);
-        case ERROR -> log.insert(ERRORS, entry.row());
       }
     }
-    if (last == null) {
+    if (last == null && !badRecords.hasUnwritten()) {
       log.advance(position);
     } else {
+      if (last == null) {
+        log.beginBatch(clock.millis() * 1000);
+      }
+      // They follow every look-up, so a batch that comes again has none of them in the log.
+      badRecords.write(log);
       log.commit(position);
     }
     entries.clear();

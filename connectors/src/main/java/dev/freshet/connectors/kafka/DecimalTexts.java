@@ -3,10 +3,14 @@ package dev.freshet.connectors.kafka;
 import dev.freshet.connectors.value.Excerpt;
 import dev.freshet.schemas.source.DeclaredTable;
 import dev.freshet.schemas.source.KafkaSource;
+import dev.freshet.schemas.type.DataType;
 import dev.freshet.schemas.type.Invalid;
 import java.math.BigDecimal;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,6 +30,7 @@ final class DecimalTexts {
 
   private final String column;
   private final int scale;
+  private final boolean scaleIsDeclared;
   private final Habits habits;
   private final Optional<KafkaSource.Decimals> given;
   private @Nullable String shown;
@@ -33,6 +38,7 @@ final class DecimalTexts {
   DecimalTexts(DeclaredTable.Field field, KafkaSource source, Habits habits) {
     this.column = field.name();
     this.scale = field.type().scale();
+    this.scaleIsDeclared = !field.type().equals(DataType.INTEGER);
     this.habits = habits;
     this.given = source.decimals();
     this.shown = habits.of(column);
@@ -58,10 +64,33 @@ final class DecimalTexts {
           Excerpt.quoted(text) + " is not a number. Mend it, or set DECIMAL_ENCODING = BASE64");
     }
     Object number = Meanings.decimal(text, scale);
-    if (number instanceof BigDecimal) {
-      learn(BASE64);
+    if (!(number instanceof BigDecimal)) {
+      return number;
+    } else if (!scaleIsDeclared) {
+      return new Invalid(
+          Excerpt.quoted(text)
+              + " is a decimal in base64, which does not say its scale. Declare the source's, as in NUMBER(12,2), or set DECIMAL_ENCODING = BASE64 if it has no decimals");
     }
+    learn(BASE64);
     return number;
+  }
+
+  /**
+   * For the status: the scales that are taken on trust, until DECIMAL_ENCODING vouches for them.
+   */
+  static List<String> assumptions(KafkaSource source, Map<String, String> habits) {
+    if (source.decimals().isPresent() || !habits.containsValue(BASE64)) {
+      return List.of();
+    }
+    String columns =
+        source.into().columns().stream()
+            .filter(field -> BASE64.equals(habits.get(field.name())))
+            .map(field -> field.name() + " " + field.type())
+            .collect(Collectors.joining(", "));
+    return List.of(
+        "Its decimals do not say their scale, so the declared one is used: "
+            + columns
+            + ". If the source has the same, set DECIMAL_ENCODING = BASE64.");
   }
 
   private void learn(String spelling) {

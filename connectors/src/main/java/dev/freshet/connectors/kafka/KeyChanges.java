@@ -74,7 +74,6 @@ final class KeyChanges {
   private boolean touches(List<Entry> entries, Entry half) {
     Row wanted = half.row().project(key);
     return entries.stream()
-        .filter(entry -> entry.kind() != Kind.ERROR)
         .anyMatch(
             entry -> entry.kind() == Kind.TRUNCATE || entry.row().project(key).equals(wanted));
   }

@@ -6,7 +6,6 @@ import dev.freshet.connectors.kafka.Batch.Commit;
 import dev.freshet.connectors.kafka.Batch.Kind;
 import dev.freshet.connectors.value.Excerpt;
 import dev.freshet.schemas.registry.SchemaRegistry;
-import dev.freshet.schemas.row.Placement;
 import dev.freshet.schemas.row.Row;
 import dev.freshet.schemas.source.DeclaredTable;
 import dev.freshet.schemas.source.KafkaSource;
@@ -34,6 +33,7 @@ final class RecordReader {
 
   private final int[] key;
   private final boolean debezium;
+  private final boolean lastRecordWins;
   private final Clock clock;
   private final Habits habits;
   private final RecordDecoder json;
@@ -51,6 +51,7 @@ final class RecordReader {
     this.clock = clock;
     key = table.key().stream().mapToInt(Integer::intValue).toArray();
     debezium = source.format().isDebezium();
+    lastRecordWins = key.length > 0 && table.sequenceBy().isEmpty();
     habits = new Habits(start.habits());
     justDeleted = new HashMap<>(start.justDeleted());
     Fields fields = new Fields(source, habits);
@@ -80,6 +81,7 @@ final class RecordReader {
     Long deleted = justDeleted.isEmpty() ? null : justDeleted.remove(record.partition());
     batch.addRecord(record.partition());
     content.clear();
+    int changes = batch.changes();
     try {
       if (Math.max(length(record.key()), length(record.value())) > MAX_RECORD_BYTES) {
         throw new UnreadableException(
@@ -93,8 +95,32 @@ final class RecordReader {
       }
     } catch (UnreadableException e) {
       rows.reset();
-      batch.addError(Rows.origin(record) + e.getMessage(), shown(record), commit(record).micros());
+      batch
+          .badRecords()
+          .addRecord(record.key(), Rows.origin(record) + e.getMessage(), shown(record));
+      return;
     }
+    if (lastRecordWins
+        && batch.badRecords().hasAnyWith(record.key())
+        && batch.changes() > changes
+        && batch.endsWithWholeChange()
+        && keyNamesRow(record)) {
+      batch.badRecords().withdrawAllWith(record.key());
+    }
+  }
+
+  /**
+   * A topic may be keyed by something else than the table is, and then its keys identify no row.
+   */
+  private boolean keyNamesRow(ConsumerRecord<byte[], byte[]> record) {
+    recordKey.clear();
+    try {
+      decoder.readKey(record.key(), recordKey);
+    } catch (UnreadableException e) {
+      return false;
+    }
+    return rows.key(recordKey)
+        .equals(rows.key(content.after.isEmpty() ? content.before : content.after));
   }
 
   /**
@@ -103,7 +129,7 @@ final class RecordReader {
    */
   private void readTombstone(
       ConsumerRecord<byte[], byte[]> record, @Nullable Long deleted, Batch batch) {
-    if (key.length > 0 && (deleted == null || deleted != hashOfKey(record))) {
+    if (key.length > 0 && (deleted == null || deleted != BadRecords.hash(record.key()))) {
       completeKey(content.before, record);
       batch.add(Kind.DELETE, rows.ofDelete(content.before), commit(record));
     }
@@ -169,7 +195,7 @@ final class RecordReader {
   }
 
   private void delete(ConsumerRecord<byte[], byte[]> record, Batch batch) {
-    justDeleted.put(record.partition(), hashOfKey(record));
+    justDeleted.put(record.partition(), BadRecords.hash(record.key()));
     if (key.length == 0) {
       // A source table that has a key may log no more than that of a deleted row.
       if (record.key() != null && rows.hasBlanks(content.before)) {
@@ -240,19 +266,15 @@ final class RecordReader {
     return new Commit(micros, content.transaction);
   }
 
-  private static long hashOfKey(ConsumerRecord<byte[], byte[]> record) {
-    return record.key() == null ? 0 : Placement.hash(record.key(), 0, record.key().length);
-  }
-
   private static int length(byte @Nullable [] bytes) {
     return bytes == null ? 0 : bytes.length;
   }
 
   /** The start of the value, or of a tombstone's key: as text if it is that, or else in hex. */
-  private static @Nullable String shown(ConsumerRecord<byte[], byte[]> record) {
+  private static String shown(ConsumerRecord<byte[], byte[]> record) {
     byte[] bytes = record.value() != null ? record.value() : record.key();
     if (bytes == null) {
-      return null;
+      return "";
     }
     int length = Math.min(bytes.length, SHOWN_BYTES);
     String text = new String(bytes, 0, length, UTF_8);

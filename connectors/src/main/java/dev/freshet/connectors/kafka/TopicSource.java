@@ -21,12 +21,9 @@ import org.apache.kafka.clients.consumer.LogTruncationException;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
 import org.apache.kafka.common.TopicPartition;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** One attempt at reading a topic. Its offsets are stored with the changes, and nowhere else. */
 final class TopicSource implements Source {
-  private static final Logger LOG = LoggerFactory.getLogger(TopicSource.class);
 
   /** The longest that a barrier goes unnoticed. */
   private static final Duration POLL = Duration.ofMillis(100);
@@ -45,6 +42,7 @@ final class TopicSource implements Source {
   private final Assignment assignment;
   private final SourceLog log;
   private final Table table;
+  private final BadRecords badRecords;
   private final Batch batch;
   private final Goals goals = new Goals();
   private final AtomicLong barrier = new AtomicLong();
@@ -67,7 +65,8 @@ final class TopicSource implements Source {
     this.assignment = assignment;
     this.log = log;
     table = assignment.tables().get(0);
-    batch = new Batch(table);
+    badRecords = new BadRecords(table, source.topic(), assignment.notes(), assignment.clock());
+    batch = new Batch(table, badRecords, assignment.clock());
     position = TopicPosition.of(assignment.position(), table.id(), source.topic());
   }
 
@@ -91,19 +90,23 @@ final class TopicSource implements Source {
   }
 
   private TopicProbe.Shape awaitTopic(TopicProbe probe) throws InterruptedException {
-    for (boolean first = true; !stopped; first = false) {
+    while (!stopped) {
       Instant now = assignment.clock().instant();
       long asked = barrier.get();
       Optional<TopicProbe.Shape> shape = probe.shape();
       if (shape.isPresent()) {
+        log.waits(false);
         return shape.get();
       } else if (!position.topicId().isEmpty()) {
         throw new SourceUnavailableException(
             "Topic %s no longer exists. Create it again, or remove the source."
                 .formatted(source.topic()));
-      } else if (first) {
-        LOG.info("Source {} waits for topic {} to be created", source.name(), source.topic());
       }
+      store(position);
+      log.waits(true);
+      log.remarks(
+          List.of(
+              "Topic %s does not exist yet. It is read once it does.".formatted(source.topic())));
       log.caughtUpTo(now);
       log.reached(asked);
       Thread.sleep(assignment.heartbeat().toMillis());
@@ -148,6 +151,7 @@ final class TopicSource implements Source {
         if (batch.isEmpty()) {
           store(positionOf(partitions, reader));
           log.lags(partitions.lag());
+          log.remarks(DecimalTexts.assumptions(source, position.habits()));
           goals.report(partitions, log);
         }
         partitions.fetch(POLL);
@@ -221,6 +225,7 @@ final class TopicSource implements Source {
     long[] ends = asked > seenBarrier ? probe.settledEnds(count) : probe.ends(count);
     partitions.endAt(ends);
     goals.add(now, asked, ends);
+    badRecords.withdrawOld();
     seenBarrier = asked;
     lookedAt = System.nanoTime();
     return true;
@@ -264,8 +269,7 @@ final class TopicSource implements Source {
               + " This is a gap, and changes may be missing. To go on without them, add"
               + " ON_GAP = CONTINUE to the source and restart.");
     }
-    batch.addError(
-        what + " Reading went on after this gap.", null, assignment.clock().millis() * 1000);
+    badRecords.addGap(what + " Reading went on after this gap.");
   }
 
   private TopicPosition positionOf(MergedPartitions partitions, RecordReader reader) {

@@ -12,7 +12,8 @@ import org.jspecify.annotations.Nullable;
  * behind, and throw {@link java.util.concurrent.CancellationException} once the source is stopped.
  *
  * <p>Rows have every column of their table, as {@link Change} describes. What cannot be read at all
- * is inserted into {@link Table#errors()}. Positions and notes are stored, so they carry a version.
+ * goes to {@link Table#errors()}, through {@link ShownErrors}. Positions and notes are stored, so
+ * they carry a version.
  */
 public interface SourceLog {
   /**
@@ -80,4 +81,10 @@ public interface SourceLog {
 
   /** How many records the source holds that have not been read. It may be called at any time. */
   void lags(long records);
+
+  /** Whether all that the source is to read has yet to be created. It may be called at any time. */
+  void waits(boolean waiting);
+
+  /** What the status should say of the source, with no alert. It may be called at any time. */
+  void remarks(List<String> remarks);
 }

@@ -3,6 +3,7 @@ package dev.freshet.connectors.file;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.freshet.connectors.source.ErrorRow;
 import dev.freshet.schemas.row.Row;
 import dev.freshet.schemas.source.Copy;
 import dev.freshet.schemas.source.DeclaredTable;
@@ -171,7 +172,7 @@ class CsvFileTest {
       loading.onError = tolerant;
       assertThat(loading.read(content).rows()).containsExactly("[1, a, 1.000]", "[3, c, 3.000]");
       assertThat(loading.read(content).note().errors())
-          .map(FileNote.Fault::rowData)
+          .map(ErrorRow::rowData)
           .containsExactly("x,b,2", "y,d,4");
     }
     for (Copy.OnError strict : List.of(new Copy.OnError(2, false), new Copy.OnError(49, true))) {

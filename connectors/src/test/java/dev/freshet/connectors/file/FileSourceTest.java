@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.freshet.connectors.SourceStatus;
 import dev.freshet.connectors.TestPipeline;
 import dev.freshet.schemas.plan.Table;
+import dev.freshet.schemas.source.Copy;
 import dev.freshet.schemas.source.FileSource;
 import dev.freshet.schemas.type.DataType;
 import java.io.IOException;
@@ -102,6 +103,30 @@ class FileSourceTest {
     pipeline.sync();
     assertThat(ids()).containsExactlyInAnyOrder("1", "2", "5");
     assertThat(errors()).isEmpty();
+  }
+
+  @Test
+  void errorsLeaveWithTheirCopyAndLoadedFilesAreStillRemembered() throws IOException {
+    loading.onError = Copy.OnError.CONTINUE;
+    write("in/a.csv", "id\n1\nfive\n");
+    write("in/b.xlsx", "PK\3\4");
+    deploy(1).start().sync().stop();
+    assertThat(errors()).hasSize(2);
+
+    loading.prefix = "other/";
+    deploy(1).start().sync().stop();
+    assertThat(errors()).isEmpty();
+
+    loading.prefix = "";
+    deploy(1).start().sync().stop();
+    assertThat(errors()).singleElement().asString().contains("b.xlsx");
+
+    pipeline.deploy(loading.planned(1)).start().sync().stop();
+    assertThat(errors()).isEmpty();
+
+    deploy(1).start().sync();
+    assertThat(errors()).singleElement().asString().contains("b.xlsx");
+    assertThat(ids()).containsExactly("1");
   }
 
   @Test

@@ -2,6 +2,7 @@ package dev.freshet.connectors.file;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.freshet.connectors.source.ErrorRow;
 import dev.freshet.schemas.plan.Column;
 import dev.freshet.schemas.plan.Limits;
 import dev.freshet.schemas.plan.Node;
@@ -63,7 +64,7 @@ final class Loading {
     }
 
     List<String> errors() {
-      return note.errors().stream().map(FileNote.Fault::message).toList();
+      return note.errors().stream().map(ErrorRow::message).toList();
     }
   }
 

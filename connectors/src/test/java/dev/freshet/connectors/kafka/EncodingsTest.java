@@ -112,6 +112,23 @@ class EncodingsTest {
   }
 
   @Test
+  void theScaleOfBase64IsNeverAssumedInSilence() {
+    Reading declared = new Reading(table(MONEY));
+    assertThat(declared.remarks()).isEmpty();
+    declared.row(bare("'BNI='"));
+    assertThat(declared.restart().remarks())
+        .singleElement()
+        .asString()
+        .contains(MONEY.toString(), "DECIMAL_ENCODING = BASE64");
+
+    assertThat(new Reading(table(DataType.INTEGER)).error(bare("'BNI='")))
+        .contains("does not say its scale");
+    Reading told = new Reading(table(DataType.INTEGER).decimals(KafkaSource.Decimals.BASE64));
+    assertThat(told.row(bare("'BNI='")).get(0)).hasToString("1234");
+    assertThat(told.remarks()).isEmpty();
+  }
+
+  @Test
   void timestamps() {
     DataType ntz = DataType.TIMESTAMP_NTZ;
     readsEitherWay(io.debezium.time.Timestamp.schema(), MILLIS, ntz, MOMENT);

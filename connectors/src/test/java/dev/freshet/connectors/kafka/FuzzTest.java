@@ -109,7 +109,9 @@ class FuzzTest {
       } catch (RuntimeException e) {
         throw new AssertionError(new String(key, UTF_8) + " | " + new String(value, UTF_8), e);
       }
-      assertThat(calls).hasSizeLessThanOrEqualTo(1);
+      assertThat(calls)
+          .filteredOn(call -> !call.name().equals("withdrawn"))
+          .hasSizeLessThanOrEqualTo(1);
       calls.forEach(call -> outcomes.add(call.name()));
       assertThat(reading.row(sound)).isEqualTo(expected);
     }

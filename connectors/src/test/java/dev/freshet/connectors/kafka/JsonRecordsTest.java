@@ -98,12 +98,12 @@ class JsonRecordsTest {
   @Test
   void anUnreadableRecordIsShownWithItsOriginAndTheRestFlowsOn() {
     List<Reading.Call> calls = reading.add(null, "{'id': 1, 'si").add(null, "{'id': 2}").changes();
-    Row error = calls.get(0).rows().get(0);
+    Row error = calls.get(1).rows().get(0);
     assertThat(error.get(0)).isEqualTo("T");
     assertThat((String) error.get(1))
         .startsWith("Topic meters, partition 3, offset 0: Its value is not JSON (");
     assertThat(error.get(2)).isEqualTo("{\"id\": 1, \"si");
-    assertThat(calls.get(1)).isEqualTo(call("insert", row(2, "home", null)));
+    assertThat(calls.get(0)).isEqualTo(call("insert", row(2, "home", null)));
   }
 
   @Test

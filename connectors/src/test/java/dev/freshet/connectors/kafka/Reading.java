@@ -13,6 +13,7 @@ import java.lang.reflect.Proxy;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -30,7 +31,10 @@ final class Reading {
 
   private final KafkaSource source;
   private final SchemaRegistry registry;
-  private final Batch batch;
+  private final Table table;
+  private final Map<String, String> notes = new HashMap<>();
+  private Clock clock = Clock.systemUTC();
+  private Batch batch;
   private final List<Long> commitTimes = new ArrayList<>();
   private RecordReader reader;
   private long offset;
@@ -44,8 +48,24 @@ final class Reading {
     source = declared.source("meters");
     TestPlans plans = new TestPlans();
     plans.deploy(List.of(Declared.catalogEntry(source)), Duration.ofSeconds(1));
-    batch = new Batch(plans.latest().orElseThrow().tables().get(1));
+    table = plans.latest().orElseThrow().tables().get(1);
+    batch = newBatch();
     reader = readerAt(Optional.empty());
+  }
+
+  private Batch newBatch() {
+    return new Batch(table, new BadRecords(table, "meters", notes, clock), clock);
+  }
+
+  /** Restarts after some time, and looks for errors that have become old. */
+  Reading after(Duration time) {
+    clock = Clock.offset(clock, time);
+    restart().batch.badRecords().withdrawOld();
+    return this;
+  }
+
+  List<String> remarks() {
+    return DecimalTexts.assumptions(source, reader.habits());
   }
 
   private RecordReader readerAt(Optional<String> position) {
@@ -68,6 +88,9 @@ final class Reading {
         new TopicPosition(
             1, "meters", "id", Map.of(), reader.justDeleted(), reader.habits(), List.of());
     reader = readerAt(Optional.of(position.encode()));
+    if (batch.isEmpty()) {
+      batch = newBatch();
+    }
     return this;
   }
 
@@ -93,7 +116,7 @@ final class Reading {
     return this;
   }
 
-  /** The changes since the last call. An error row is a call named "error". */
+  /** The changes since the last call. An error row comes as "error" and leaves as "withdrawn". */
   List<Call> changes() {
     List<Call> calls = new ArrayList<>();
     commitTimes.clear();
@@ -102,10 +125,13 @@ final class Reading {
             getClass().getClassLoader(),
             new Class<?>[] {SourceLog.class},
             (proxy, method, arguments) -> {
-              if (arguments[0] instanceof Table table) {
+              if (method.getName().equals("note")) {
+                notes.compute((String) arguments[0], (key, old) -> (String) arguments[1]);
+              } else if (arguments[0] instanceof Table target) {
+                String ofError = method.getName().equals("insert") ? "error" : "withdrawn";
                 calls.add(
                     new Call(
-                        table.id() == Table.ERRORS_ID ? "error" : method.getName(),
+                        target.id() == Table.ERRORS_ID ? ofError : method.getName(),
                         Stream.of(arguments).skip(1).map(Row.class::cast).toList()));
               } else if (arguments[0] instanceof Long micros) {
                 commitTimes.add(micros);

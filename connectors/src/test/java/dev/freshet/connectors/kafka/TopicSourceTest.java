@@ -75,9 +75,16 @@ class TopicSourceTest {
   void waitsForItsTopicAndFollowsAddedPartitions() throws Exception {
     deploy(appending()).start().sync();
     assertThat(status().trouble()).isEmpty();
+    assertThat(status().state()).isEqualTo(SourceStatus.State.WAITING);
+    assertThat(status().remarks())
+        .singleElement()
+        .asString()
+        .contains(topic.name + " does not exist");
     topic.create(1);
     topic.send(0, "{'n': 1}", "{'n'", "{'n': 2}");
     assertThat(pipeline.sync().rows("T")).containsExactly(row(1), row(2));
+    assertThat(status().state()).isEqualTo(SourceStatus.State.STREAMING);
+    assertThat(status().remarks()).isEmpty();
     topic.growTo(3);
     topic.send(2, "{'n': 3}");
     assertThat(pipeline.sync().rows("T")).containsExactly(row(1), row(2), row(3));
@@ -207,10 +214,11 @@ class TopicSourceTest {
   @Test
   void aNewTableIsFilledFromTheStart() throws Exception {
     topic.create(1);
-    topic.send(0, "{'n': 1, 's': 'a'}");
+    topic.send(0, "{'n': 1, 's': 'a'}", "{'s': 'b'}", "{'n'");
     deploy(appending()).start().sync().stop();
     deploy(appending().column("S", DataType.VARCHAR)).start().sync();
-    assertThat(pipeline.rows("T")).containsExactly(row(1, "a"));
+    assertThat(pipeline.rows("T")).containsExactlyInAnyOrder(row(1, "a"), row(null, "b"));
+    assertThat(errors()).singleElement().asString().contains("offset 2");
   }
 
   @Test

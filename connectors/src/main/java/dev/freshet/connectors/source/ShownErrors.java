@@ -1,0 +1,63 @@
+package dev.freshet.connectors.source;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.freshet.schemas.StoredJson;
+import dev.freshet.schemas.plan.Table;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * The rows that one source has in {@code freshet_errors}, in groups under keys of its choice. A row
+ * can only be deleted by its content, so each group is kept in a note. Capture withdraws them all
+ * when the source is removed.
+ */
+public final class ShownErrors {
+  private static final String NOTE_PREFIX = "errors/";
+  private static final Table ERRORS = Table.errors();
+  private static final StoredJson<Group> FORMAT =
+      new StoredJson<>("A source's error rows", Group.class, 1);
+
+  /** Rows that come and go together. */
+  public record Group(List<ErrorRow> rows, Instant since) {}
+
+  private final Map<String, Group> groups = new HashMap<>();
+
+  public ShownErrors(Map<String, String> notes) {
+    notes.forEach(
+        (key, value) -> {
+          if (key.startsWith(NOTE_PREFIX)) {
+            groups.put(key.substring(NOTE_PREFIX.length()), FORMAT.decode(value.getBytes(UTF_8)));
+          }
+        });
+  }
+
+  /** The key of the note that holds a group. */
+  public static String noteKey(String key) {
+    return NOTE_PREFIX + key;
+  }
+
+  public Map<String, Group> groups() {
+    return Collections.unmodifiableMap(groups);
+  }
+
+  public List<ErrorRow> rows(String key) {
+    Group group = groups.get(key);
+    return group == null ? List.of() : group.rows();
+  }
+
+  /** Inside a transaction: replaces a key's rows by these, which may be none. */
+  public void show(SourceLog log, String key, List<ErrorRow> rows, Instant now) {
+    List<ErrorRow> before = rows(key);
+    if (before.equals(rows)) {
+      return;
+    }
+    before.forEach(error -> log.delete(ERRORS, error.row()));
+    rows.forEach(error -> log.insert(ERRORS, error.row()));
+    Group group = groups.compute(key, (same, old) -> rows.isEmpty() ? null : new Group(rows, now));
+    log.note(noteKey(key), group == null ? null : new String(FORMAT.encode(group), UTF_8));
+  }
+}
