@@ -55,7 +55,7 @@ final class Bookmarks {
         .filter(text -> !text.isEmpty())
         .map(Token::parse)
         .filter(token -> token.topicId().equals(topicId))
-        .filter(token -> token.epoch() <= parts.ledger().visibleEpoch())
+        .filter(token -> token.epoch() <= parts.ledger().visibleEpoch(route.id()))
         .orElse(Token.NONE);
   }
 
@@ -71,7 +71,7 @@ final class Bookmarks {
     Map<TopicPartition, OffsetAndMetadata> changed = new HashMap<>();
     for (Feed feed : feeds) {
       TopicPartition partition = feed.route().partition();
-      published(partition)
+      published(feed.route())
           .map(
               token -> {
                 // The position is past the transaction markers, which would look like lag.
@@ -93,8 +93,9 @@ final class Bookmarks {
   }
 
   /** Under load the latest token is never visible yet, so one is set aside until it is. */
-  private Optional<Token> published(TopicPartition partition) {
-    long visible = parts.ledger().visibleEpoch();
+  private Optional<Token> published(Route route) {
+    TopicPartition partition = route.partition();
+    long visible = parts.ledger().visibleEpoch(route.id());
     Token newest = latest.get(partition);
     if (newest == null) {
       return Optional.empty();

@@ -14,6 +14,10 @@ import java.util.Optional;
 /** Compacts the tables that the warehouse's policy says are due, and drops old generations. */
 final class Compactor implements Loop.Step {
   private static final String CLEANUP = "cleanup";
+  private static final String THINNING = "thinning";
+
+  /** How many of the latest epochs keep their rows in {@code freshet_epochs}. */
+  private static final long EPOCHS_KEPT = 1_000_000;
 
   private record Compaction(int table) {}
 
@@ -27,6 +31,7 @@ final class Compactor implements Loop.Step {
   private final Map<Integer, Due> due = new HashMap<>();
   private long period;
   private int cleanedPlan;
+  private long thinnedBefore;
 
   Compactor(SinkParts parts) {
     this.parts = parts;
@@ -95,6 +100,17 @@ final class Compactor implements Loop.Step {
                 () -> parts.warehouse().compact(table, next.epoch()))) {
       compactedRecords.put(table.id(), next.records());
       due.remove(table.id());
+      thinEpochs(next.epoch() - EPOCHS_KEPT);
+    }
+  }
+
+  /** It follows a compaction, so it never wakes a virtual warehouse. */
+  private void thinEpochs(long before) {
+    if (before - thinnedBefore >= EPOCHS_KEPT / 10
+        && parts
+            .troubles()
+            .attempt(THINNING, Optional.empty(), () -> parts.warehouse().thinEpochs(before))) {
+      thinnedBefore = before;
     }
   }
 

@@ -40,6 +40,10 @@ final class Crew {
         List.of(start("sink-progress", parts, progress), start("sink-loader", parts, loader));
   }
 
+  PlanLanding landing() {
+    return new PlanLanding(parts.ledger(), ofTerm.troubles(), parts.troubles());
+  }
+
   SinkStatus status() {
     List<SinkStatus.Trouble> troubles = new ArrayList<>(ofTerm.troubles().list());
     troubles.addAll(parts.troubles().list());

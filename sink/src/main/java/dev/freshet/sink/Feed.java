@@ -85,7 +85,7 @@ final class Feed {
     Token token = status.token().map(Token::parse).orElse(Token.NONE);
     if (!open) {
       open = true;
-      visibleAtOpen = ledger.visibleEpoch();
+      visibleAtOpen = ledger.visibleEpoch(route.id());
       sequenceAtOpen = token.sequence();
       taken = token;
       commit(token);

@@ -179,7 +179,23 @@ final class Ledger {
 
   /** How many of a channel's records are known to be visible. */
   synchronized long visibleRecords(ChannelId channel) {
-    return visibleCounts().map(epoch -> epoch.records(channel)).orElse(0L);
+    return isShown(channel) ? visibleCounts().map(epoch -> epoch.records(channel)).orElse(0L) : 0;
+  }
+
+  /** The epoch up to which a channel's records are visible. */
+  synchronized long visibleEpoch(ChannelId channel) {
+    return isShown(channel) ? visibleEpoch() : 0;
+  }
+
+  /** Whether the warehouse has all that the reports count for a staged plan's tables. */
+  synchronized boolean hasLanded(int planVersion, ReportedEpoch epoch) {
+    List<ChannelId> channels = channelsByPlan.get(planVersion);
+    return channels != null
+        && channels.stream()
+            .allMatch(
+                id ->
+                    isShown(id)
+                        || epoch.records(id) <= committed.getOrDefault(id, Token.NONE).sequence());
   }
 
   /** How many records of a channel the newest complete reports count. */
@@ -244,6 +260,11 @@ final class Ledger {
             });
     Optional<Point> reported = reports.newest().map(ReportedEpoch::point);
     return new SinkStatus(published, visible, reported, Map.copyOf(tables), lag(), troubles, usage);
+  }
+
+  /** A table in preparation has records in visible epochs, and none of them is visible. */
+  private boolean isShown(ChannelId channel) {
+    return publishedPlan().filter(plan -> plan.topics().containsKey(channel.table())).isPresent();
   }
 
   private boolean covers(long sequence, ChannelId channel, ReportedEpoch epoch) {

@@ -83,6 +83,11 @@ public final class Sink implements AutoCloseable {
     return waiters.waitFor(epoch);
   }
 
+  /** Ask again for each use: it does not outlast a loss of the share. */
+  public PlanLanding landing() {
+    return crew.landing();
+  }
+
   /** The troubles and the usage are this process's. Only the publisher knows the whole lag. */
   public SinkStatus status() {
     return crew.status();

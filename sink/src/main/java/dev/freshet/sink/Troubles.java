@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -94,6 +95,15 @@ final class Troubles {
   synchronized List<Trouble> list() {
     Set<List<Object>> seen = new HashSet<>();
     return told().filter(trouble -> seen.add(List.of(trouble.kind(), trouble.table()))).toList();
+  }
+
+  /** What someone must mend before one of these things can succeed. */
+  synchronized Optional<Trouble> lasting(Predicate<Object> things) {
+    return failing.entrySet().stream()
+        .filter(entry -> things.test(entry.getKey()))
+        .map(entry -> entry.getValue().trouble())
+        .filter(trouble -> trouble.kind() != Kind.UNAVAILABLE)
+        .findFirst();
   }
 
   private Stream<Trouble> told() {

@@ -120,6 +120,11 @@ final class FaultyWarehouse implements Warehouse {
   }
 
   @Override
+  public void thinEpochs(long before) {
+    unreliably(() -> real.thinEpochs(before));
+  }
+
+  @Override
   public CompactionPolicy compactionPolicy() {
     return policy;
   }

@@ -192,6 +192,11 @@ public final class SnowflakeWarehouse implements Warehouse {
   }
 
   @Override
+  public void thinEpochs(long before) {
+    keeper.thinEpochs(before);
+  }
+
+  @Override
   public QueryResult query(String sql, Duration timeLimit) {
     return session.query(sql, timeLimit);
   }

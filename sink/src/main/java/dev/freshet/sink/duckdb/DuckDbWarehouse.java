@@ -190,6 +190,11 @@ public final class DuckDbWarehouse implements Warehouse {
   }
 
   @Override
+  public void thinEpochs(long before) {
+    inTransaction(transaction -> keeper(transaction).thinEpochs(before));
+  }
+
+  @Override
   public QueryResult query(String sql, Duration timeLimit) {
     if (!database.exists()) {
       throw WarehouseException.refusal(

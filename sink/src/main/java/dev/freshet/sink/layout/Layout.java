@@ -35,6 +35,7 @@ public final class Layout {
   /** The table whose one row says who wrote the schema, and in which version of the layout. */
   static final String OWNER = "LAYOUT";
 
+  private static final int EPOCH_SAMPLE = 10_000;
   private static final DataType ROW_ID_TYPE = new DataType(DataType.Kind.BINARY, 64, 0);
   private static final DataType EPOCH_TYPE = DataType.number(18, 0);
 
@@ -189,6 +190,16 @@ public final class Layout {
     List<String> statements = new ArrayList<>(dialect.fold(stored, epoch));
     statements.add("DELETE FROM %s WHERE \"EPOCH\" <= %s".formatted(stored.landing(), epoch));
     return about(stored.table().name(), Purpose.COMPACTION, statements);
+  }
+
+  /** Each plan's first epoch stays, and one in every {@link #EPOCH_SAMPLE}. */
+  SqlStatement thinEpochs(long before) {
+    String sql =
+        """
+        DELETE FROM %1$s WHERE "EPOCH" < %2$d AND "EPOCH" NOT IN (
+        SELECT MIN("EPOCH") FROM %1$s GROUP BY "PLAN_VERSION", FLOOR("EPOCH" / %3$d))"""
+            .formatted(quote(schema(), EPOCHS), before, EPOCH_SAMPLE);
+    return new SqlStatement(Purpose.COMPACTION, Optional.empty(), sql);
   }
 
   private List<String> columns(List<String> names, List<DataType> types) {

@@ -142,6 +142,10 @@ public final class LayoutKeeper {
     session.executeTogether(layout.compact(layout.stored(table), epoch));
   }
 
+  public void thinEpochs(long before) {
+    session.execute(layout.thinEpochs(before));
+  }
+
   private void put(View view, Catalog catalog) {
     Optional<String> sql = catalog.find(view).flatMap(CatalogEntry::viewSql);
     if (sql.isEmpty() || !views.isCurrent(view, sql.get())) {

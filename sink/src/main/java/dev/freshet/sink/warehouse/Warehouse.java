@@ -74,6 +74,9 @@ public interface Warehouse extends AutoCloseable {
   /** Folds a table's landed changes, up to a published epoch, into its base table. */
   void compact(Table table, long epoch);
 
+  /** Of the rows of {@code freshet_epochs} before an epoch, keeps only a sample. */
+  void thinEpochs(long before);
+
   /** Runs one read-only statement on one snapshot. The limit covers reading the rows, too. */
   QueryResult query(String sql, Duration timeLimit);
 

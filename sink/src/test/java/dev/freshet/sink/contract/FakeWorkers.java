@@ -28,6 +28,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
@@ -53,6 +54,7 @@ public final class FakeWorkers implements PlanHistory, AutoCloseable {
   private final Producer<byte[], byte[]> producer;
   private boolean inTransaction;
   private long epoch = 1;
+  private int live;
 
   public FakeWorkers() {
     create(Map.of(kafka.progressTopic(), 1, kafka.plansTopic(), 1));
@@ -75,6 +77,16 @@ public final class FakeWorkers implements PlanHistory, AutoCloseable {
 
   /** The plan governs the open epoch and those after it. */
   public void deploy(Table... tables) {
+    prepare(tables);
+    deployPrepared();
+  }
+
+  public void deployPrepared() {
+    live = plans.lastKey();
+  }
+
+  /** The plan's new tables are written and counted, under the plan before it. */
+  public void prepare(Table... tables) {
     Plan plan = Plans.plan(plans.size() + 1, tables);
     Map<Integer, TableTopic> topics = new HashMap<>();
     Map<String, Integer> missing = new HashMap<>();
@@ -127,13 +139,14 @@ public final class FakeWorkers implements PlanHistory, AutoCloseable {
   public void report(int worker) {
     Plan plan = latest().orElseThrow();
     Map<Integer, Counts> counts = new HashMap<>();
-    for (Table table : plan.tables()) {
+    for (Table table :
+        Stream.concat(get(live).tables().stream(), plan.tables().stream()).toList()) {
       List<Integer> share = List.of(table.id(), worker);
       int size = rows.getOrDefault(share, Set.of()).size();
       counts.put(table.id(), new Counts(sequences.getOrDefault(share, 0L), size, 0));
     }
     Instant time = START.plusSeconds(epoch);
-    Progress report = new Progress.Report(worker, epoch, plan.version(), time, time, counts);
+    Progress report = new Progress.Report(worker, epoch, live, time, time, counts);
     send(
         new ProducerRecord<>(
             kafka.progressTopic(),
@@ -209,7 +222,7 @@ public final class FakeWorkers implements PlanHistory, AutoCloseable {
 
   private void send(Table table, int partition, TableChange change) {
     TableEncoder.Encoded encoded = encoders.get(table.id()).encode(change);
-    String topic = latest().orElseThrow().topics().get(table.id()).name();
+    String topic = topic(table);
     ProducerRecord<byte[], byte[]> record =
         new ProducerRecord<>(topic, partition, encoded.key(), encoded.value());
     record.headers().add(ChangeHeader.NAME, encoded.header());

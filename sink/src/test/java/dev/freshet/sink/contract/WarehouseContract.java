@@ -94,6 +94,21 @@ public abstract class WarehouseContract {
   }
 
   @Test
+  protected void oldEpochsAreThinnedToASampleAndEachPlansFirst() {
+    start(PLAN);
+    open(ACCOUNTS, 0).put(2, 1, 10).commit("a").close();
+    List.of(2, 10_001, 10_002).forEach(number -> warehouse.publish(epoch(number, 1)));
+    warehouse.switchPlan(Optional.of(PLAN), plan(2, ACCOUNTS, BRANCHES), epoch(10_003, 2));
+    List.of(10_004, 10_005, 10_006).forEach(number -> warehouse.publish(epoch(number, 2)));
+
+    warehouse.thinEpochs(10_005);
+
+    assertThat(read("SELECT epoch FROM freshet_epochs ORDER BY 1"))
+        .containsExactly("1", "10001", "10003", "10005", "10006");
+    assertThat(all("ACCOUNTS")).containsExactly("1 10");
+  }
+
+  @Test
   protected void aTokenOutlivesItsProcessAndANewWriterFencesTheOld() {
     start(PLAN);
     assertThat(open(ACCOUNTS, 0).put(2, 1, 10).commit("1.a-b_c.7").token()).contains("1.a-b_c.7");
