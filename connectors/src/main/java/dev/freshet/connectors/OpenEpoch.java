@@ -3,6 +3,7 @@ package dev.freshet.connectors;
 import dev.freshet.connectors.CaptureState.OfSource;
 import dev.freshet.connectors.hook.NextMarker;
 import dev.freshet.schemas.log.Change;
+import dev.freshet.schemas.log.Command;
 import dev.freshet.schemas.log.LogRecord;
 import dev.freshet.schemas.log.Progress;
 import dev.freshet.schemas.plan.Plan;
@@ -10,10 +11,15 @@ import dev.freshet.schemas.plan.Table;
 import dev.freshet.schemas.row.Row;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jspecify.annotations.Nullable;
 
@@ -133,11 +139,13 @@ final class OpenEpoch implements AutoCloseable {
 
   /** Closes the epoch, and opens the next under a new plan if one is given. */
   void mark(Instant sourceTime, Optional<Plan> deploy, Hooks hooks) {
-    long epoch = stored.epoch() + 1;
+    long epoch = stored.epoch();
     Instant time = later(stored.time(), leadership.clock().instant());
     Instant upTo = later(stored.sourceTime(), sourceTime.isAfter(time) ? time : sourceTime);
-    NextMarker marker = hooks.fill(new NextMarker(epoch, time, upTo, deploy, this::nextNumber));
-    writer.mark(new LogRecord.Marker(epoch, time, upTo, marker.commands()));
+    NextMarker marker = hooks.fill(new NextMarker(epoch + 1, time, upTo, deploy, this::nextNumber));
+    for (List<Command> commands : withEmptyEpochs(marker.commands())) {
+      writer.mark(new LogRecord.Marker(++epoch, time, upTo, commands));
+    }
     marker.changes().forEach(entry -> writer.append(entry.table(), entry.change()));
     marker.notes().forEach((key, value) -> writer.note(Hooks.NOTE_OWNER, key, value.orElse(null)));
     if (!marker.commands().isEmpty() || !marker.changes().isEmpty()) {
@@ -145,6 +153,21 @@ final class OpenEpoch implements AutoCloseable {
       leadership.board().changed(lastChangedEpoch);
     }
     store(epoch, deploy.map(Plan::version).orElse(stored.planVersion()), time, upTo);
+  }
+
+  /** The commands of one marker or, for a later deploy, of those around its empty epochs too. */
+  private List<List<Command>> withEmptyEpochs(List<Command> commands) {
+    if (stored.planVersion() == 0
+        || commands.stream().noneMatch(Command.Deploy.class::isInstance)) {
+      return List.of(commands);
+    }
+    Map<Boolean, List<Command>> isEnd =
+        commands.stream().collect(Collectors.partitioningBy(Command.End.class::isInstance));
+    List<List<Command>> markers =
+        new ArrayList<>(Collections.nCopies(1 + Command.Deploy.EMPTY_EPOCHS, List.of()));
+    markers.set(0, Objects.requireNonNull(isEnd.get(false)));
+    markers.set(Command.Deploy.EMPTY_EPOCHS, Objects.requireNonNull(isEnd.get(true)));
+    return markers;
   }
 
   private void store(long epoch, int planVersion, Instant time, Instant sourceTime) {

@@ -69,6 +69,11 @@ public final class GroupMap implements Scannable {
     return inline.isEmpty() && !isMovedOut();
   }
 
+  /** The entries that lie in the owner's record: all or none. */
+  public List<Entry> inlineEntries() {
+    return List.copyOf(inline);
+  }
+
   public byte @Nullable [] get(byte[] key) {
     if (isMovedOut()) {
       return bounds.contains(key) ? store.get(Keys.concat(prefix(), key)) : null;

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.freshet.schemas.PipelineKafka;
 import dev.freshet.schemas.avro.ChangeHeader;
 import dev.freshet.schemas.avro.TableEncoder;
+import dev.freshet.schemas.log.Answer;
 import dev.freshet.schemas.log.Progress;
 import dev.freshet.schemas.log.TableChange;
 import dev.freshet.schemas.plan.Plan;
@@ -59,6 +60,11 @@ final class KafkaOutbox implements Outbox {
         progress.topicKey().getBytes(UTF_8),
         Progress.FORMAT.encode(progress),
         null);
+  }
+
+  @Override
+  public void toAnswers(Answer answer) {
+    transaction.send(kafka.answersTopic(), 0, null, Answer.FORMAT.encode(answer), null);
   }
 
   /** Whether capture waits for an answer that the open transaction holds. */

@@ -26,10 +26,17 @@ public sealed interface Command {
   StoredJson<Command> FORMAT = new StoredJson<>("A command", Command.class, 1);
 
   /**
-   * Switches to a plan, from the next epoch on. Its new tables are whole when that epoch closes,
+   * Switches to a plan, from the next epoch on. Its new tables are whole after the empty epochs,
    * however far a {@link Prepare} had got.
    */
-  record Deploy(Plan plan) implements Command {}
+  record Deploy(Plan plan) implements Command {
+    /**
+     * How many epochs with no changes follow every deploy but the first. In them successors take
+     * over state and new streams find their start. They are not reported, and no {@link End} opens
+     * one.
+     */
+    public static final int EMPTY_EPOCHS = 2;
+  }
 
   /**
    * Starts to build a plan's new tables beside the current ones, in the next epoch. It changes no
@@ -57,7 +64,7 @@ public sealed interface Command {
       implements Command {}
 
   /**
-   * Asks for the rows of a table, a stream or a test at this marker. They come as {@link Answer}s.
+   * Asks for the rows of a stream or a test at this marker. They come as {@link Answer}s.
    *
    * @param limit the most rows that one worker gives
    * @param marks whether a stream is marked, so that an {@link End} can consume these rows. A

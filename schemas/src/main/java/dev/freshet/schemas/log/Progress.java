@@ -24,7 +24,7 @@ public sealed interface Progress {
   /**
    * A worker has written all its table records of an epoch. Each worker reports its epochs in
    * order, from 1 on, except the last one before a plan that drops a table, and the empty ones
-   * after a plan with successors. Counts are totals, so a report stands without the earlier ones.
+   * after a deploy. Counts are totals, so a report stands without the earlier ones.
    *
    * @param planVersion the plan that governed the epoch
    * @param tables by id, for every table of that plan and of one in preparation

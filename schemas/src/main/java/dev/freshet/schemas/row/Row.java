@@ -89,6 +89,12 @@ public final class Row implements Comparable<Row> {
     }
   }
 
+  /** The columns from one, included, to another, excluded. */
+  public Row slice(int from, int to) {
+    int start = start(from);
+    return new Row(Arrays.copyOfRange(bytes, start, ValueCodec.end(bytes, start, to - from)));
+  }
+
   public Row concat(Row other) {
     byte[] both = Arrays.copyOf(bytes, bytes.length + other.bytes.length);
     System.arraycopy(other.bytes, 0, both, bytes.length, other.bytes.length);

@@ -15,6 +15,10 @@ public final class Budget {
     rows -= 1 + bytes / BYTES_PER_ROW;
   }
 
+  public void spendRows(long count) {
+    rows -= count;
+  }
+
   public boolean isSpent() {
     return rows <= 0;
   }

@@ -4,6 +4,7 @@ import dev.freshet.schemas.problem.NewerFormatException;
 import dev.freshet.schemas.row.ByteReader;
 import dev.freshet.schemas.row.ByteWriter;
 import dev.freshet.schemas.row.Placement;
+import dev.freshet.schemas.row.Row;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
@@ -57,6 +58,14 @@ public final class Exchange {
     }
   }
 
+  public int self() {
+    return self;
+  }
+
+  public int workers() {
+    return workers;
+  }
+
   /** Runs work whose deltas belong to an epoch. */
   public boolean during(long epoch, BooleanSupplier work) {
     this.epoch = epoch;
@@ -90,13 +99,28 @@ public final class Exchange {
 
     /** Sends a delta to the owner of its key, which is its first bytes. */
     public void send(byte[] bytes, int keyLength, long weight) {
-      Delta delta = new Delta(bytes, weight);
+      sendTo(
+          moves ? Placement.workerOf(bytes, 0, keyLength, workers) : self,
+          new Delta(bytes, weight));
+    }
+
+    public void sendToOwnerOf(Row key, byte[] bytes, long weight) {
+      sendTo(Placement.workerOf(key, workers), new Delta(bytes, weight));
+    }
+
+    public void sendToAll(byte[] bytes, long weight) {
+      for (int worker = 0; worker < workers; worker++) {
+        sendTo(worker, new Delta(bytes, weight));
+      }
+    }
+
+    private void sendTo(int owner, Delta delta) {
       unsavedBytes += delta.heapBytes();
       if (target == null || target.epoch() != epoch) {
         target = new StageId(epoch, operator);
         local = null;
       }
-      int owner = moves ? Placement.workerOf(bytes, 0, keyLength, workers) : self;
+
       if (owner != self) {
         sendToPeer(owner, target, delta);
         return;

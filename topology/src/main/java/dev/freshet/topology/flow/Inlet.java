@@ -10,7 +10,7 @@ import java.util.List;
  */
 public final class Inlet {
   /** It leaves room in a Kafka record for the message around one delta. */
-  private static final int MOST_DELTA_BYTES = PipelineKafka.MAX_RECORD_BYTES - 256 * 1024;
+  public static final int MOST_DELTA_BYTES = PipelineKafka.MAX_RECORD_BYTES - 256 * 1024;
 
   private final Exchange.Inbox inbox;
   private final int[] keyColumns;

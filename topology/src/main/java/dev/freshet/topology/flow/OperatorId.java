@@ -12,6 +12,23 @@ public record OperatorId(int table, int position) {
   public static final OperatorId ERROR_LEDGER = new OperatorId(Table.ERRORS_ID, 2);
   public static final OperatorId TALLY = new OperatorId(Table.ERRORS_ID, 3);
 
+  /** The steps that take no deltas share one empty stage. */
+  public static final OperatorId NO_INPUT = new OperatorId(Table.ERRORS_ID, 4);
+
+  /** Where a statement's edits wait for the end of their run. A statement has no output. */
+  public static OperatorId editsOf(int statement) {
+    return new OperatorId(statement, 0);
+  }
+
+  public static OperatorId faultsOf(Table statement) {
+    return new OperatorId(statement.id(), statement.query().preorder().size() + 1);
+  }
+
+  /** Where the rows that a source table inherits wait for its second epoch. */
+  public static OperatorId inheritanceOf(int table) {
+    return new OperatorId(table, 2);
+  }
+
   public static OperatorId outputOf(int table) {
     return new OperatorId(table, 0);
   }

@@ -11,7 +11,10 @@ import dev.freshet.state.Store;
 import java.util.Optional;
 import java.util.function.Consumer;
 
-/** One operator's part of the store: its entries, a note about itself, and a sweep's cursor. */
+/**
+ * One operator's part of the store: its entries, a note about itself, and the positions of what
+ * reads them over many steps.
+ */
 public final class OperatorState {
   /** The most that one read of many entries may bring onto the heap, unless one entry is larger. */
   private static final int BATCH_BYTES = 16 << 20;
@@ -23,6 +26,8 @@ public final class OperatorState {
   private final byte[] noteKey;
   private final byte[] cursorKey;
   private final byte[] largestEntryKey;
+  private final byte[] fillKey;
+  private final byte[] dumpKey;
 
   public OperatorState(Store store, OperatorId operator) {
     this.store = store;
@@ -30,6 +35,8 @@ public final class OperatorState {
     this.noteKey = StateKeys.operator(operator, 1);
     this.cursorKey = StateKeys.operator(operator, 2);
     this.largestEntryKey = StateKeys.operator(operator, 3);
+    this.fillKey = StateKeys.operator(operator, 4);
+    this.dumpKey = StateKeys.operator(operator, 5);
   }
 
   public Store store() {
@@ -73,7 +80,7 @@ public final class OperatorState {
   }
 
   public Optional<ByteReader> note() {
-    return Optional.ofNullable(store.get(noteKey)).map(ByteReader::new);
+    return read(noteKey);
   }
 
   public void setNote(ByteWriter note) {
@@ -82,6 +89,35 @@ public final class OperatorState {
 
   public void clearNote() {
     store.delete(noteKey);
+  }
+
+  public Optional<ByteReader> fillPosition() {
+    return read(fillKey);
+  }
+
+  public void setFillPosition(ByteWriter position) {
+    store.put(fillKey, position.toArray());
+  }
+
+  public Optional<ByteReader> dumpPosition() {
+    return read(dumpKey);
+  }
+
+  public void setDumpPosition(ByteWriter position) {
+    store.put(dumpKey, position.toArray());
+  }
+
+  public void clearDumpPosition() {
+    store.delete(dumpKey);
+  }
+
+  private Optional<ByteReader> read(byte[] key) {
+    return Optional.ofNullable(store.get(key)).map(ByteReader::new);
+  }
+
+  /** Steps through a range of entry keys. */
+  public Cursor cursor(KeyRange range) {
+    return store.cursor(range.under(entryPrefix), Direction.FORWARD);
   }
 
   /**

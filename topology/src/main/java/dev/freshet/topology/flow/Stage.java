@@ -98,6 +98,14 @@ public final class Stage {
     return next;
   }
 
+  /** Drops deltas until there are none, and then returns true, or until the budget is spent. */
+  public boolean skipAll(Budget budget) {
+    while (!budget.isSpent() && peek() != null) {
+      next(budget);
+    }
+    return peek() == null;
+  }
+
   /** Puts back a delta that sorts before all that are left. */
   public void pushBack(Delta delta) {
     ahead.addFirst(delta);

@@ -8,6 +8,7 @@ import dev.freshet.state.KeyRange;
 /** The layout of a worker's store. Each key starts with a byte that says what it belongs to. */
 public final class StateKeys {
   public static final KeyRange EPOCHS = KeyRange.withPrefix(new byte[] {2});
+  public static final KeyRange RUNS = KeyRange.withPrefix(new byte[] {8});
   static final KeyRange STAGES = KeyRange.withPrefix(new byte[] {5});
 
   private StateKeys() {}
@@ -24,7 +25,7 @@ public final class StateKeys {
     return key(1, 2);
   }
 
-  public static byte[] tableBeingFilled() {
+  public static byte[] nextChore() {
     return key(1, 3);
   }
 
@@ -62,6 +63,10 @@ public final class StateKeys {
 
   static byte[] operator(OperatorId operator, int part) {
     return key(7, operator.table(), operator.position(), part);
+  }
+
+  public static byte[] run(long number) {
+    return key(8, number);
   }
 
   private static byte[] key(int kind, long... numbers) {

@@ -1,15 +1,44 @@
 package dev.freshet.topology.flow;
 
-import dev.freshet.schemas.log.Progress;
 import dev.freshet.schemas.row.ByteReader;
 import dev.freshet.schemas.row.ByteWriter;
-import java.util.Map;
+import dev.freshet.schemas.row.Row;
+import java.util.List;
 
-/** Changes to a worker's counts for each table. They travel with their epoch, as deltas do. */
+/** What operators have to say in an epoch's report. It travels with the epoch, as deltas do. */
 public final class Tally {
-  private static final int RECORDS = 0;
-  private static final int ROWS = 1;
-  private static final int ERRORS = 2;
+  /** What a delta tells. Its position here is stored. */
+  public enum Kind {
+    RECORDS,
+    ROWS,
+    ERRORS,
+    /** A table has rows left to give to those in preparation. */
+    UNFILLED,
+    /** The detail is the time of a stream's oldest change. */
+    OLDEST_CHANGE,
+    INSERTED,
+    UPDATED,
+    DELETED,
+    /** The detail is a statement's id, a message and the row at fault. */
+    FAULT,
+    /** The detail is a statement's id and the value. */
+    RETURN_VALUE
+  }
+
+  /**
+   * One delta, decoded.
+   *
+   * @param subject a table's id or, from {@link Kind#INSERTED} on, a run's number
+   */
+  public record Fact(Kind kind, long subject, Row detail, long count) {
+    public static Fact of(Delta delta) {
+      ByteReader in = new ByteReader(delta.bytes());
+      return new Fact(
+          KINDS.get(in.readByte()), in.readSigned(), Row.wrap(in.readRest()), delta.weight());
+    }
+  }
+
+  private static final List<Kind> KINDS = List.of(Kind.values());
 
   private final Exchange.Inbox inbox;
 
@@ -17,35 +46,26 @@ public final class Tally {
     inbox = exchange.inboxOf(OperatorId.TALLY, false);
   }
 
-  public void addRecords(int table, long count) {
-    add(table, RECORDS, count);
-  }
-
-  public void addRows(int table, long count) {
-    add(table, ROWS, count);
-  }
-
-  public void addErrors(int table, long count) {
-    add(table, ERRORS, count);
-  }
-
-  private void add(int table, int counter, long count) {
+  public void add(Kind kind, long subject, long count) {
     if (count != 0) {
-      inbox.send(new ByteWriter(8).writeUnsigned(table).writeByte(counter).toArray(), 0, count);
+      inbox.send(encode(kind, subject, Row.EMPTY), 0, count);
     }
   }
 
-  /** Adds one of the tally's deltas to the totals. */
-  public static void apply(Delta delta, Map<Integer, Progress.Counts> totals) {
-    ByteReader in = new ByteReader(delta.bytes());
-    int table = in.readInt();
-    long[] added = new long[3];
-    added[in.readByte()] = delta.weight();
-    totals.merge(
-        table,
-        new Progress.Counts(added[RECORDS], added[ROWS], added[ERRORS]),
-        (a, b) ->
-            new Progress.Counts(
-                a.records() + b.records(), a.rows() + b.rows(), a.errors() + b.errors()));
+  public void tell(Kind kind, long subject, Row detail) {
+    inbox.send(encode(kind, subject, detail), 0, 1);
+  }
+
+  /** The sender's level must not be the last, or a peer may report before it hears. */
+  public void tellAllWorkers(Kind kind, long subject, Row detail) {
+    inbox.sendToAll(encode(kind, subject, detail), 1);
+  }
+
+  private static byte[] encode(Kind kind, long subject, Row detail) {
+    return new ByteWriter(16)
+        .writeByte(KINDS.indexOf(kind))
+        .writeSigned(subject)
+        .write(detail.bytes())
+        .toArray();
   }
 }

@@ -1,5 +1,6 @@
 package dev.freshet.topology.flow;
 
+import dev.freshet.schemas.plan.Succession;
 import java.util.List;
 
 /**
@@ -14,6 +15,11 @@ public record Wiring(
     Exchange exchange,
     ErrorRows errors,
     boolean ownsConstants) {
+
+  /** The state of the same operator in a table's predecessor. */
+  public OperatorState stateOf(Succession succession) {
+    return new OperatorState(state.store(), new OperatorId(succession.table(), id.position()));
+  }
 
   public Inlet inlet(List<Integer> keyColumns, boolean moves) {
     return new Inlet(exchange.inboxOf(id, moves), keyColumns, errors);

@@ -3,44 +3,30 @@ package dev.freshet.topology.table;
 import dev.freshet.schemas.plan.Table;
 import dev.freshet.schemas.row.Row;
 import dev.freshet.schemas.type.Invalid;
-import dev.freshet.topology.flow.Epoch;
 import dev.freshet.topology.flow.ErrorRows;
-import dev.freshet.topology.flow.Readers;
 import dev.freshet.topology.flow.Tally;
 import dev.freshet.topology.flow.Wiring;
-import java.time.Instant;
-import java.time.temporal.ChronoUnit;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Optional;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** All that hear of a source table's changes: queries, history tables, its topic and its errors. */
+/** All that hear of a source table's changes: its readers, its topic and its errors. */
 final class Audience {
-  private record Observer(int table, Consumer<RowEvent> events) {}
-
   private final Table table;
   private final ErrorRows errors;
   private final Tally tally;
-  private final Readers readers;
-  private final List<Observer> histories = new ArrayList<>();
+  private final Backfill backfill;
   private @Nullable SourceOutput output;
   private long rowsAdded;
 
-  Audience(Table table, Wiring wiring, Readers readers) {
+  Audience(Table table, Wiring wiring, Backfill backfill) {
     this.table = table;
     this.errors = wiring.errors();
     this.tally = new Tally(wiring.exchange());
-    this.readers = readers;
+    this.backfill = backfill;
   }
 
   void publishTo(SourceOutput output) {
     this.output = output;
-  }
-
-  void addHistory(int historyTable, Consumer<RowEvent> events) {
-    histories.add(new Observer(historyTable, events));
   }
 
   /** Why a row cannot be one of the table's, if it cannot. */
@@ -52,33 +38,36 @@ final class Audience {
   }
 
   /** Tells the history tables of one change, before changes are reduced to their net effect. */
-  void announce(long arrival, long transaction, long commitMicros, StoredRow stored) {
-    for (Observer history : histories) {
-      history
-          .events()
-          .accept(
-              new RowEvent(arrival, transaction, commitMicros, stored.isVisible(), stored.row()));
+  void announce(Row key, RowEvent event) {
+    backfill.readersOf(key).announce(event);
+  }
+
+  /** Tells the append-only streams of one change, if it adds to the table. */
+  void announceInsert(Row key, @Nullable StoredRow before, @Nullable StoredRow after) {
+    long copiesBefore = before == null ? 0 : before.visibleCopies();
+    if (after != null && after.visibleCopies() > copiesBefore) {
+      backfill
+          .readersOf(key)
+          .insertCopies(after.row(), after::idOfCopy, copiesBefore, after.copies());
     }
   }
 
   /** Tells the others of a key's net change. */
-  void replace(@Nullable StoredRow before, @Nullable StoredRow after) {
-    if (before != null
-        && after != null
-        && before.faulty() == after.faulty()
-        && before.row().equals(after.row())) {
-      emit(after, before.copies(), after.copies());
+  void replace(Row key, @Nullable StoredRow before, @Nullable StoredRow after) {
+    Readers readers = backfill.readersOf(key);
+    if (before != null && after != null && before.isSameRowAs(after)) {
+      emit(readers, after, before.copies(), after.copies());
       return;
     }
     if (before != null) {
-      emit(before, before.copies(), 0);
+      emit(readers, before, before.copies(), 0);
     }
     if (after != null) {
-      emit(after, 0, after.copies());
+      emit(readers, after, 0, after.copies());
     }
   }
 
-  private void emit(StoredRow stored, long copiesBefore, long copiesAfter) {
+  private void emit(Readers readers, StoredRow stored, long copiesBefore, long copiesAfter) {
     long weight = copiesAfter - copiesBefore;
     if (weight == 0) {
       return;
@@ -88,6 +77,7 @@ final class Audience {
       return;
     }
     readers.accept(stored.row(), weight);
+    readers.changeCopies(stored.row(), stored::idOfCopy, copiesBefore, copiesAfter);
     if (output == null) {
       rowsAdded += weight;
     } else {
@@ -95,30 +85,10 @@ final class Audience {
     }
   }
 
-  /** The way to those that start in an epoch, if any do, for the rows that are already held. */
-  Optional<Consumer<StoredRow>> newcomersIn(Epoch epoch) {
-    Readers starting = readers.startingIn(epoch);
-    List<Observer> newHistories =
-        histories.stream().filter(history -> epoch.starts(history.table())).toList();
-    if (starting.isEmpty() && newHistories.isEmpty()) {
-      return Optional.empty();
-    }
-    long micros = ChronoUnit.MICROS.between(Instant.EPOCH, epoch.sourceTime());
-    return Optional.of(
-        held -> {
-          if (held.isVisible()) {
-            starting.accept(held.row(), held.copies());
-            // It sorts before every change, and is in the transaction of none.
-            RowEvent first = new RowEvent(-1, Long.MIN_VALUE, micros, true, held.row());
-            newHistories.forEach(history -> history.events().accept(first));
-          }
-        });
-  }
-
   void finishStep() {
     // A published table's output counts its rows.
     if (!table.published()) {
-      tally.addRows(table.id(), rowsAdded);
+      tally.add(Tally.Kind.ROWS, table.id(), rowsAdded);
     }
     rowsAdded = 0;
   }

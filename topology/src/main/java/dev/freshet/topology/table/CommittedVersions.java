@@ -3,12 +3,14 @@ package dev.freshet.topology.table;
 import dev.freshet.schemas.row.ByteReader;
 import dev.freshet.schemas.row.ByteWriter;
 import dev.freshet.schemas.row.Row;
+import dev.freshet.topology.flow.Conversion;
 import dev.freshet.topology.flow.Delta;
 import dev.freshet.topology.flow.Group;
 import dev.freshet.topology.flow.Outcomes;
 import dev.freshet.topology.flow.Receiver;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.Optional;
 
 /**
  * Versions stamped with commit times. A key's record is when its current version began and that
@@ -55,6 +57,26 @@ final class CommittedVersions {
       ByteWriter out = new ByteWriter().writeSigned(since);
       group.saveRecord(current == null ? out : out.write(current.bytes()));
     }
+  }
+
+  static Optional<Row> currentIn(byte[] record) {
+    ByteReader in = new ByteReader(record);
+    in.readSigned();
+    return in.hasMore() ? Optional.of(Row.wrap(in.readRest())) : Optional.empty();
+  }
+
+  /** Converts a predecessor's record, and gives its current version. */
+  static byte[] inherit(byte[] record, Conversion conversion, Receiver output) {
+    long since = new ByteReader(record).readSigned();
+    ByteWriter out = new ByteWriter().writeSigned(since);
+    currentIn(record)
+        .map(conversion::apply)
+        .ifPresent(
+            row -> {
+              output.accept(open(row, since), 1);
+              out.write(row.bytes());
+            });
+    return out.toArray();
   }
 
   /** Only a transaction's last change to a key was ever visible. */

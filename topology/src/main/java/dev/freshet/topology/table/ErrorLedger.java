@@ -17,32 +17,61 @@ import dev.freshet.topology.flow.Group;
 import dev.freshet.topology.flow.Operator;
 import dev.freshet.topology.flow.OperatorId;
 import dev.freshet.topology.flow.OperatorState;
+import dev.freshet.topology.flow.Orders;
 import dev.freshet.topology.flow.Receiver;
 import dev.freshet.topology.flow.Stage;
 import dev.freshet.topology.flow.Tally;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 
 /**
- * Collects a worker's error rows for {@code freshet_errors}. It knows an error by its operator and
- * its input row, and retracts the text that it stored, so a later release may reword a message.
+ * Collects a worker's error rows, for {@code freshet_errors} or for one statement of a task. It
+ * knows an error by its operator and its input row, and retracts the text that it stored, so a
+ * later release may reword a message.
  */
 public final class ErrorLedger implements Operator {
   private static final int KEY_WIDTH = 3;
   private static final int LONGEST_MESSAGE = 2_000;
 
+  private final OperatorId id;
   private final OperatorState state;
   private final Exchange.Inbox inbox;
   private final Tally tally;
-  private final Receiver output;
+  private final Optional<Receiver> output;
   private final RowIds rowIds = new RowIds();
 
-  public ErrorLedger(Store store, Exchange exchange, Receiver output) {
-    this.state = new OperatorState(store, OperatorId.ERROR_LEDGER);
-    this.inbox = exchange.inboxOf(OperatorId.ERROR_LEDGER, false);
+  private ErrorLedger(Store store, Exchange exchange, OperatorId id, Optional<Receiver> output) {
+    this.id = id;
+    this.state = new OperatorState(store, id);
+    this.inbox = exchange.inboxOf(id, false);
     this.tally = new Tally(exchange);
     this.output = output;
+  }
+
+  public static ErrorLedger ofPipeline(Store store, Exchange exchange, Receiver errorsTable) {
+    return new ErrorLedger(store, exchange, OperatorId.ERROR_LEDGER, Optional.of(errorsTable));
+  }
+
+  public static ErrorLedger ofStatement(Store store, Exchange exchange, OperatorId id) {
+    return new ErrorLedger(store, exchange, id, Optional.empty());
+  }
+
+  /** If a run of its statement starts while it holds an error, it tells every worker. */
+  public boolean failRun(Epoch epoch) {
+    Optional<Orders.Start> start = epoch.orders().startOf(id.table());
+    Entry first = start.isEmpty() ? null : state.cursor(KeyRange.ALL).next();
+    if (first != null) {
+      ByteReader record = new ByteReader(first.value());
+      record.readSigned();
+      Row messageAndRow = Row.wrap(record.readRest()).slice(1, 3);
+      tally.tellAllWorkers(
+          Tally.Kind.FAULT,
+          start.orElseThrow().run(),
+          Row.of(BigDecimal.valueOf(id.table())).concat(messageAndRow));
+    }
+    return true;
   }
 
   /** Where an operator reports rows that have these columns. */
@@ -64,7 +93,8 @@ public final class ErrorLedger implements Operator {
   @Override
   public boolean advance(Epoch epoch, Stage input, Budget budget) {
     return Group.forEach(input, KEY_WIDTH, state, budget, this::apply)
-        && (epoch.droppedTables().isEmpty()
+        && (output.isEmpty()
+            || epoch.droppedTables().isEmpty()
             || state.sweep(KeyRange.ALL, budget, entry -> retractIfDropped(entry, epoch)));
   }
 
@@ -83,8 +113,10 @@ public final class ErrorLedger implements Operator {
       return;
     }
     added = Math.max(added, -copies);
-    output.accept(Row.wrap(text), added);
-    tally.addErrors(tableOf(group.key()), added);
+    if (output.isPresent()) {
+      output.get().accept(Row.wrap(text), added);
+      tally.add(Tally.Kind.ERRORS, tableOf(group.key()), added);
+    }
     if (copies + added == 0) {
       group.deleteRecord();
     } else {
@@ -96,7 +128,7 @@ public final class ErrorLedger implements Operator {
     if (epoch.droppedTables().contains(tableOf(Row.wrap(state.entryKey(entry))))) {
       ByteReader record = new ByteReader(entry.value());
       long copies = record.readSigned();
-      output.accept(Row.wrap(record.readRest()), -copies);
+      output.orElseThrow().accept(Row.wrap(record.readRest()), -copies);
       state.store().delete(entry.key());
     }
   }

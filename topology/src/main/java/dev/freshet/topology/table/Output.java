@@ -4,7 +4,8 @@ import dev.freshet.schemas.plan.Table;
 import dev.freshet.schemas.row.ByteReader;
 import dev.freshet.schemas.row.ByteWriter;
 import dev.freshet.schemas.row.Row;
-import dev.freshet.state.KeyRange;
+import dev.freshet.schemas.type.Bytes;
+import dev.freshet.state.Entry;
 import dev.freshet.topology.flow.Budget;
 import dev.freshet.topology.flow.Delta;
 import dev.freshet.topology.flow.Epoch;
@@ -12,12 +13,11 @@ import dev.freshet.topology.flow.Group;
 import dev.freshet.topology.flow.Inlet;
 import dev.freshet.topology.flow.Operator;
 import dev.freshet.topology.flow.OperatorState;
-import dev.freshet.topology.flow.Outcomes;
-import dev.freshet.topology.flow.Readers;
 import dev.freshet.topology.flow.Receiver;
 import dev.freshet.topology.flow.Stage;
 import dev.freshet.topology.flow.Wiring;
 import java.util.Optional;
+import java.util.function.LongFunction;
 
 /**
  * The end of a table's query. It writes one record for each row that an epoch changed, and passes
@@ -27,19 +27,20 @@ public final class Output implements Operator {
   private final Table table;
   private final Wiring wiring;
   private final OperatorState state;
-  private final Readers readers;
+  private final Backfill backfill;
   private final TableWriter writer;
+  private final RowIds rowIds = new RowIds();
 
   public Output(Table table, Wiring wiring, Readers readers, TableWriter writer) {
     this.table = table;
     this.wiring = wiring;
     this.state = wiring.state();
-    this.readers = readers;
+    this.backfill = new Backfill(wiring, readers);
     this.writer = writer;
   }
 
   public Receiver input() {
-    Inlet inlet = wiring.inlet(table.key(), table.exchange() && !table.key().isEmpty());
+    Inlet inlet = wiring.inlet(table.key(), table.exchange() && isKeyed());
     boolean checksLimits = table.published() && table.id() != Table.ERRORS_ID;
     return (row, weight) -> {
       Optional<String> violation =
@@ -53,21 +54,28 @@ public final class Output implements Operator {
     };
   }
 
-  /** Gives the rows that it holds to the tables that start in an epoch. It runs before this. */
+  /** Gives the rows that it holds to new tables. It runs before this. */
   public boolean fill(Epoch epoch, Budget budget) {
-    Readers starting = readers.startingIn(epoch);
-    return starting.isEmpty()
-        || state.sweep(
-            KeyRange.ALL,
-            budget,
-            entry -> {
-              if (table.key().isEmpty()) {
-                starting.accept(
-                    Row.wrap(state.entryKey(entry)), new ByteReader(entry.value()).readSigned());
-              } else {
-                starting.accept(Row.wrap(entry.value()), 1);
-              }
-            });
+    return backfill.advance(
+        epoch,
+        budget,
+        (entry, newcomers) ->
+            decode(
+                entry,
+                (row, copies) ->
+                    newcomers.introduce(row, idsOf(Row.wrap(state.entryKey(entry))), copies)));
+  }
+
+  public Dump dump() {
+    return new Dump(wiring, this::decode);
+  }
+
+  private void decode(Entry entry, Receiver rows) {
+    if (isKeyed()) {
+      rows.accept(Row.wrap(entry.value()), 1);
+    } else {
+      rows.accept(Row.wrap(state.entryKey(entry)), new ByteReader(entry.value()).readSigned());
+    }
   }
 
   @Override
@@ -75,22 +83,28 @@ public final class Output implements Operator {
     return writer.step(
         epoch,
         input,
-        () ->
-            table.key().isEmpty()
-                ? Group.forEach(input, table.columns().size(), state, budget, this::writeCopies)
-                : writeKeys(input, budget));
+        () -> {
+          backfill.follow(epoch);
+          return isKeyed()
+              ? writeKeys(input, budget)
+              : Group.forEach(input, table.columns().size(), state, budget, this::writeCopies);
+        });
   }
 
   /** The deltas hold a key's old row as well as its new one, so nothing needs reading. */
   private boolean writeKeys(Stage input, Budget budget) {
     for (Replacement next;
         (next = Replacement.next(table, input, table.key().size(), budget)) != null; ) {
-      Outcomes.replace(next.before(), next.after(), readers);
-      next.writeTo(writer);
+      Row before = next.before();
       Row after = next.after();
+      if (before != null) {
+        emit(next.key(), before, 1, 0);
+      }
+      next.writeTo(writer);
       if (after == null) {
         state.store().delete(state.key(next.key().bytes()));
       } else {
+        emit(next.key(), after, 0, 1);
         state.store().put(state.key(next.key().bytes()), after.bytes());
       }
     }
@@ -105,7 +119,7 @@ public final class Output implements Operator {
       if (weight != delta.weight()) {
         group.pushBack(new Delta(delta.bytes(), delta.weight() - weight));
       }
-      readers.accept(group.key(), weight);
+      emit(group.key(), group.key(), copies, copies + weight);
       writer.writeCopies(group.key(), copies, copies + weight, group.budget());
       copies += weight;
     }
@@ -114,5 +128,22 @@ public final class Output implements Operator {
     } else {
       group.saveRecord(new ByteWriter(10).writeSigned(copies));
     }
+  }
+
+  private void emit(Row key, Row row, long copiesBefore, long copiesAfter) {
+    Readers readers = backfill.readersOf(key);
+    readers.accept(row, copiesAfter - copiesBefore);
+    readers.changeCopies(row, idsOf(key), copiesBefore, copiesAfter);
+  }
+
+  private LongFunction<Bytes> idsOf(Row key) {
+    return copy ->
+        isKeyed()
+            ? rowIds.ofKey(key.bytes())
+            : rowIds.ofCopy(rowIds.digest(key.bytes()), wiring.exchange().self(), copy);
+  }
+
+  private boolean isKeyed() {
+    return !table.key().isEmpty();
   }
 }

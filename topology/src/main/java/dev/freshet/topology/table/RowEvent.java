@@ -12,6 +12,15 @@ import dev.freshet.schemas.row.Row;
  * @param row the new row, or the last one if {@code present} is false
  */
 record RowEvent(long arrival, long transaction, long commitMicros, boolean present, Row row) {
+  /** A row that was there before its history table. It sorts first, and is in no transaction. */
+  static RowEvent heldBefore(Row row, long micros) {
+    return new RowEvent(-1, Long.MIN_VALUE, micros, true, row);
+  }
+
+  RowEvent with(Row other) {
+    return new RowEvent(arrival, transaction, commitMicros, present, other);
+  }
+
   void writeTo(ByteWriter out) {
     OrderedIntegers.write(out, arrival);
     out.writeSigned(transaction)

@@ -1,5 +1,6 @@
 package dev.freshet.topology.table;
 
+import dev.freshet.schemas.row.ByteReader;
 import dev.freshet.schemas.row.ByteWriter;
 import dev.freshet.schemas.type.Bytes;
 import dev.freshet.state.Keys;
@@ -8,17 +9,19 @@ import java.security.NoSuchAlgorithmException;
 import java.util.Arrays;
 
 /** The ids of rows in table topics. Warehouses store them, so they must never change. */
-final class RowIds {
+public final class RowIds {
   private static final int LONGEST_PLAIN_KEY = 40;
   private static final int DIGEST_BYTES = 16;
 
-  // No value starts with either byte, so neither kind of id can be mistaken for a plain key.
+  // No value starts with one of these bytes, so no other kind of id can be mistaken for a plain
+  // key.
   private static final int HASHED_KEY = 0;
   private static final int COPY = 1;
+  private static final int BIRTH = 2;
 
   private final MessageDigest sha256;
 
-  RowIds() {
+  public RowIds() {
     try {
       sha256 = MessageDigest.getInstance("SHA-256");
     } catch (NoSuchAlgorithmException e) {
@@ -26,13 +29,13 @@ final class RowIds {
     }
   }
 
-  Bytes ofKey(byte[] key) {
+  public Bytes ofKey(byte[] key) {
     return Bytes.wrap(
         key.length <= LONGEST_PLAIN_KEY ? key : Keys.concat(new byte[] {HASHED_KEY}, digest(key)));
   }
 
   /** Equal rows can lie on several workers, and each numbers its own copies. */
-  Bytes ofCopy(byte[] rowDigest, int worker, long copy) {
+  public Bytes ofCopy(byte[] rowDigest, int worker, long copy) {
     return Bytes.wrap(
         new ByteWriter(32)
             .writeByte(COPY)
@@ -42,7 +45,19 @@ final class RowIds {
             .toArray());
   }
 
-  byte[] digest(byte[] bytes) {
+  /** What streams and tasks know a source table's row by. */
+  static Bytes ofBirth(long birth, long copy) {
+    return Bytes.wrap(
+        new ByteWriter(12).writeByte(BIRTH).writeUnsigned(birth).writeUnsigned(copy).toArray());
+  }
+
+  /** 0 for another kind of id. */
+  public static long birthIn(Bytes id) {
+    ByteReader in = new ByteReader(id.array());
+    return in.readByte() == BIRTH ? in.readUnsigned() : 0;
+  }
+
+  public byte[] digest(byte[] bytes) {
     return Arrays.copyOf(sha256.digest(bytes), DIGEST_BYTES);
   }
 }

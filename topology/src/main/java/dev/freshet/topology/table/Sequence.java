@@ -1,27 +1,27 @@
 package dev.freshet.topology.table;
 
 import dev.freshet.schemas.log.Change;
-import dev.freshet.schemas.log.Change.Operation;
 import dev.freshet.schemas.log.LogRecord;
 import dev.freshet.schemas.plan.Node;
+import dev.freshet.schemas.plan.Succession;
 import dev.freshet.schemas.plan.Table;
-import dev.freshet.schemas.row.ByteReader;
 import dev.freshet.schemas.row.ByteWriter;
 import dev.freshet.schemas.row.Row;
-import dev.freshet.schemas.type.Invalid;
 import dev.freshet.state.KeyRange;
-import dev.freshet.state.Keys;
 import dev.freshet.topology.flow.Budget;
 import dev.freshet.topology.flow.Columns;
+import dev.freshet.topology.flow.Conversion;
 import dev.freshet.topology.flow.Epoch;
-import dev.freshet.topology.flow.ErrorRows;
+import dev.freshet.topology.flow.Exchange;
+import dev.freshet.topology.flow.Heir;
+import dev.freshet.topology.flow.OperatorId;
 import dev.freshet.topology.flow.OperatorState;
-import dev.freshet.topology.flow.Readers;
-import dev.freshet.topology.flow.SortOrder;
+import dev.freshet.topology.flow.Stage;
 import dev.freshet.topology.flow.Wiring;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Collections;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -29,18 +29,16 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.function.Function;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Holds a source table and turns its log into deltas. It supplies before images and unchanged
  * values, drops changes that change nothing or come too late, and reduces a snapshot to its
- * difference from what is held.
+ * difference from what is held. Every call with a budget is repeated until it returns true.
  */
 public final class Sequence {
-  private static final Invalid NEVER_SENT =
-      new Invalid("The source left out a value as unchanged, but never sent the row that had it");
-
   /** A key's row before a batch, and as the batch has left it so far. */
   private static final class Slot {
     final Row key;
@@ -54,30 +52,33 @@ public final class Sequence {
     }
   }
 
+  private interface Rule<T> {
+    @Nullable StoredRow apply(Row key, @Nullable StoredRow held, T change);
+  }
+
   private final Table table;
   private final int[] keyColumns;
   private final OptionalInt sequenceBy;
+  private final Wiring wiring;
   private final OperatorState state;
-  private final ErrorRows errors;
+  private final Readers readers;
+  private final Backfill backfill;
   private final Audience audience;
-  private final Row neverSent;
+  private final SequenceNote note;
+  private final ChangeRules rules;
   private final ByteWriter scratch = new ByteWriter();
-
-  private long arrivals;
-  private int appliedOfBatch;
-  private int snapshot;
-  private boolean inSnapshot;
-  private boolean emptyBeforeSnapshot;
 
   public Sequence(Table table, Node.Sequence node, Wiring wiring, Readers readers) {
     this.table = table;
     this.keyColumns = Columns.toArray(table.key());
     this.sequenceBy = node.sequenceBy();
+    this.wiring = wiring;
     this.state = wiring.state();
-    this.errors = wiring.errors();
-    this.audience = new Audience(table, wiring, readers);
-    this.neverSent = Row.of(Collections.nCopies(table.columns().size(), NEVER_SENT).toArray());
-    state.note().ifPresent(this::readNote);
+    this.readers = readers;
+    this.backfill = new Backfill(wiring, readers);
+    this.audience = new Audience(table, wiring, backfill);
+    this.note = new SequenceNote(state);
+    this.rules = new ChangeRules(table, node, wiring, audience, note);
   }
 
   Table table() {
@@ -92,6 +93,10 @@ public final class Sequence {
     return audience;
   }
 
+  Readers readers() {
+    return readers;
+  }
+
   public Optional<Row> find(Row key) {
     return Optional.ofNullable(state.store().get(state.key(key.bytes())))
         .map(bytes -> StoredRow.decode(bytes, key))
@@ -99,35 +104,51 @@ public final class Sequence {
         .map(StoredRow::row);
   }
 
-  /** Like every call with a budget, it is repeated until it returns true. */
-  public boolean apply(LogRecord.Batch batch, Budget budget) {
+  public boolean apply(Epoch epoch, LogRecord.Batch batch, Budget budget) {
+    backfill.follow(epoch);
     List<Change> changes = batch.changes();
+    // A first snapshot has each key once, so there is nothing to read.
+    boolean allNew =
+        note.inSnapshot && note.emptyBeforeSnapshot && isKeyed() && sequenceBy.isEmpty();
     do {
-      int end = Math.min(changes.size(), appliedOfBatch + state.batchSize());
-      apply(changes.subList(appliedOfBatch, end), budget);
-      appliedOfBatch = end == changes.size() ? 0 : end;
-    } while (appliedOfBatch > 0 && !budget.isSpent());
+      int end = Math.min(changes.size(), note.appliedOfBatch + state.batchSize());
+      apply(changes.subList(note.appliedOfBatch, end), Change::row, rules::apply, allNew, budget);
+      note.appliedOfBatch = end == changes.size() ? 0 : end;
+    } while (note.appliedOfBatch > 0 && !budget.isSpent());
     finishStep();
-    return appliedOfBatch == 0;
+    return note.appliedOfBatch == 0;
   }
 
-  private void apply(List<Change> changes, Budget budget) {
+  /** Applies a sealed stage of {@link Edit}s as an epoch opens, all as one transaction. */
+  public boolean apply(Epoch epoch, Stage edits, long transaction, Budget budget) {
+    backfill.follow(epoch);
+    long micros = micros(epoch.time());
+    Rule<Edit> rule = (key, held, edit) -> rules.apply(key, held, edit, transaction, micros);
+    while (edits.peek() != null && !budget.isSpent()) {
+      apply(Edit.take(edits, state.batchSize(), budget), Edit::row, rule, false, budget);
+    }
+    finishStep();
+    return edits.peek() == null;
+  }
+
+  private <T> void apply(
+      List<T> changes, Function<T, Row> rowOf, Rule<T> rule, boolean allNew, Budget budget) {
     Map<Row, Slot> slots = new LinkedHashMap<>(2 * changes.size());
     List<Slot> slotOfChange = new ArrayList<>(changes.size());
-    for (Change change : changes) {
-      Row key = isKeyed() ? change.row().project(keyColumns) : change.row();
+    for (T change : changes) {
+      Row key = isKeyed() ? rowOf.apply(change).project(keyColumns) : rowOf.apply(change);
       slotOfChange.add(slots.computeIfAbsent(key, absent -> new Slot(key, state.key(key.bytes()))));
     }
-    // A first snapshot has each key once, so there is nothing to read.
-    if (!(inSnapshot && emptyBeforeSnapshot && isKeyed() && sequenceBy.isEmpty())) {
+    if (!allNew) {
       load(slots.values());
     }
     for (int i = 0; i < slotOfChange.size(); i++) {
       Slot slot = slotOfChange.get(i);
-      Change change = changes.get(i);
+      T change = changes.get(i);
       budget.spend(
-          change.row().bytes().length + (slot.now == null ? 0 : slot.now.row().bytes().length));
-      slot.now = isKeyed() ? applyToKey(slot.now, change) : applyToCopies(slot.now, change);
+          rowOf.apply(change).bytes().length
+              + (slot.now == null ? 0 : slot.now.row().bytes().length));
+      slot.now = rule.apply(slot.key, slot.now, change);
     }
     slots.values().forEach(slot -> replace(slot.key, slot.storeKey, slot.before, slot.now));
   }
@@ -142,84 +163,20 @@ public final class Sequence {
     }
   }
 
-  private @Nullable StoredRow applyToKey(@Nullable StoredRow held, Change change) {
-    boolean deletes = change.operation() == Operation.DELETE;
-    if (deletes && sequenceBy.isEmpty()) {
-      if (held != null) {
-        announce(held.withCopies(0), change.transaction(), change.commitMicros());
-      }
-      return null;
-    }
-    Row row = change.row();
-    if (row.hasUnchanged()) {
-      row = row.fillFrom(held == null ? neverSent : held.row());
-    }
-    StoredRow next = stored(row, deletes ? 0 : 1, 1);
-    if (sequenceBy.isPresent()) {
-      return laterOf(held, next, change);
-    }
-    if (held == null || !held.row().equals(row)) {
-      announce(next, change.transaction(), change.commitMicros());
-    }
-    return next;
-  }
-
-  private @Nullable StoredRow laterOf(@Nullable StoredRow held, StoredRow next, Change change) {
-    int column = sequenceBy.getAsInt();
-    Object position = next.row().get(column);
-    if (position == null || position instanceof Invalid) {
-      // A bare delete of a key that was never seen has nothing to delete.
-      if (next.copies() > 0 || !NEVER_SENT.equals(position)) {
-        String name = table.columns().get(column).name();
-        String reason =
-            position instanceof Invalid invalid && !NEVER_SENT.equals(invalid)
-                ? invalid.reason()
-                : name + " orders this table's changes, and the row has no value for it";
-        errors.report(next.row(), reason, 1);
-      }
-      return held;
-    }
-    announce(next, change.transaction(), change.commitMicros());
-    if (held == null) {
-      return next;
-    }
-    int order =
-        Keys.ORDER.compare(
-            SortOrder.comparable(position), SortOrder.comparable(held.row().get(column)));
-    return order > 0 || (order == 0 && held.copies() > 0) ? next : held;
-  }
-
-  private @Nullable StoredRow applyToCopies(@Nullable StoredRow held, Change change) {
-    long copies = held == null ? 0 : held.copies();
-    if (change.operation() == Operation.DELETE) {
-      return held == null || copies == 1 ? null : held.withCopies(copies - 1);
-    }
-    long seen = 1 + (held == null ? 0 : seenInSnapshot(held));
-    return stored(change.row(), inSnapshot ? Math.max(copies, seen) : copies + 1, seen);
-  }
-
-  private StoredRow stored(Row row, long copies, long seen) {
-    return new StoredRow(
-        row, copies, audience.faultOf(row).isPresent(), snapshot, seen, table.schemaVersion());
-  }
-
-  private long seenInSnapshot(StoredRow row) {
-    return row.snapshot() == snapshot ? row.seen() : 0;
-  }
-
   public void startSnapshot() {
-    snapshot++;
-    inSnapshot = true;
-    emptyBeforeSnapshot = !state.hasEntries();
+    note.snapshot++;
+    note.inSnapshot = true;
+    note.emptyBeforeSnapshot = !state.hasEntries();
     finishStep();
   }
 
-  public boolean endSnapshot(LogRecord.SnapshotEnd end, Budget budget) {
-    inSnapshot = false;
+  public boolean endSnapshot(Epoch epoch, LogRecord.SnapshotEnd end, Budget budget) {
+    backfill.follow(epoch);
+    note.inSnapshot = false;
     boolean done =
-        emptyBeforeSnapshot
+        note.emptyBeforeSnapshot
             || reduceAll(
-                row -> Math.min(row.copies(), seenInSnapshot(row)),
+                row -> Math.min(row.copies(), rules.seenInSnapshot(row)),
                 end.transaction(),
                 end.commitMicros(),
                 budget);
@@ -227,7 +184,8 @@ public final class Sequence {
     return done;
   }
 
-  public boolean truncate(LogRecord.Truncate truncate, Budget budget) {
+  public boolean truncate(Epoch epoch, LogRecord.Truncate truncate, Budget budget) {
+    backfill.follow(epoch);
     boolean done = reduceAll(row -> 0, truncate.transaction(), truncate.commitMicros(), budget);
     finishStep();
     return done;
@@ -243,26 +201,50 @@ public final class Sequence {
           StoredRow held = StoredRow.decode(entry.value(), key);
           StoredRow left = held.withCopies(copiesLeft.applyAsLong(held));
           if (left.copies() != held.copies()) {
-            announce(left, transaction, commitMicros);
+            rules.announce(key, left, transaction, commitMicros);
             replace(
                 key, entry.key(), held, left.copies() == 0 && sequenceBy.isEmpty() ? null : left);
           }
         });
   }
 
-  /** Gives the rows that it holds to the tables that start in an epoch. */
+  /** Gives the rows that it holds to new tables, as an epoch opens. */
   public boolean fill(Epoch epoch, Budget budget) {
-    return audience
-        .newcomersIn(epoch)
-        .map(
-            newcomers ->
-                state.sweep(
-                    KeyRange.ALL,
-                    budget,
-                    entry ->
-                        newcomers.accept(
-                            StoredRow.decode(entry.value(), Row.wrap(state.entryKey(entry))))))
-        .orElse(true);
+    return backfill.advance(
+        epoch,
+        budget,
+        (entry, newcomers) -> {
+          StoredRow held = StoredRow.decode(entry, state);
+          if (held.visibleCopies() > 0) {
+            newcomers.introduce(held.row(), held::idOfCopy, held.copies());
+            newcomers.announce(RowEvent.heldBefore(held.row(), micros(epoch.sourceTime())));
+          }
+        });
+  }
+
+  /** The heir sends the predecessor's rows, as edits, to the workers that hold them from now on. */
+  public Heir heir(Succession succession) {
+    OperatorState old = wiring.stateOf(succession);
+    Conversion conversion = new Conversion(succession);
+    Exchange.Inbox edits = wiring.exchange().inboxOf(OperatorId.inheritanceOf(table.id()), true);
+    return (epoch, budget) -> {
+      note.births = new SequenceNote(old).births;
+      note.save(state);
+      return old.sweep(
+          KeyRange.ALL,
+          budget,
+          entry -> {
+            StoredRow held = StoredRow.decode(entry, old);
+            Edit.Kind kind = held.copies() == 0 ? Edit.Kind.INHERIT_DELETED : Edit.Kind.INHERIT;
+            new Edit(
+                    kind,
+                    conversion.apply(held.row()),
+                    Optional.empty(),
+                    held.birth(),
+                    Math.max(1, held.copies()))
+                .send(table, edits);
+          });
+    };
   }
 
   private void replace(
@@ -275,11 +257,7 @@ public final class Sequence {
     } else {
       state.put(storeKey, after.encode(key, scratch));
     }
-    audience.replace(before, after);
-  }
-
-  private void announce(StoredRow stored, long transaction, long commitMicros) {
-    audience.announce(arrivals++, transaction, commitMicros, stored);
+    audience.replace(key, before, after);
   }
 
   private boolean isKeyed() {
@@ -288,19 +266,10 @@ public final class Sequence {
 
   private void finishStep() {
     audience.finishStep();
-    ByteWriter note =
-        new ByteWriter()
-            .writeUnsigned(arrivals)
-            .writeUnsigned(appliedOfBatch)
-            .writeUnsigned(snapshot);
-    state.setNote(note.writeByte(inSnapshot ? 1 : 0).writeByte(emptyBeforeSnapshot ? 1 : 0));
+    note.save(state);
   }
 
-  private void readNote(ByteReader note) {
-    arrivals = note.readUnsigned();
-    appliedOfBatch = note.readInt();
-    snapshot = note.readInt();
-    inSnapshot = note.readByte() == 1;
-    emptyBeforeSnapshot = note.readByte() == 1;
+  static long micros(Instant time) {
+    return ChronoUnit.MICROS.between(Instant.EPOCH, time);
   }
 }

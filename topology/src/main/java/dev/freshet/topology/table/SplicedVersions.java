@@ -3,6 +3,7 @@ package dev.freshet.topology.table;
 import dev.freshet.schemas.row.ByteReader;
 import dev.freshet.schemas.row.ByteWriter;
 import dev.freshet.schemas.row.Row;
+import dev.freshet.schemas.row.ValueCodec;
 import dev.freshet.state.Direction;
 import dev.freshet.state.Entry;
 import dev.freshet.state.GroupMap;
@@ -11,6 +12,7 @@ import dev.freshet.state.Keys;
 import dev.freshet.state.Store;
 import dev.freshet.topology.flow.Delta;
 import dev.freshet.topology.flow.Group;
+import dev.freshet.topology.flow.OperatorState;
 import dev.freshet.topology.flow.Receiver;
 import dev.freshet.topology.flow.SortOrder;
 import java.util.Arrays;
@@ -19,6 +21,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +32,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class SplicedVersions {
   private static final byte[] NOTHING = {};
+  private static final int CHANGES = 0;
+  private static final int STARTS = 1;
 
   private final int sequenceBy;
   private final int[] tracked;
@@ -45,7 +50,8 @@ final class SplicedVersions {
   void apply(Group group) {
     Timeline timeline =
         new Timeline(
-            new GroupMap(store, group.storeKey(), 0), new GroupMap(store, group.storeKey(), 1));
+            new GroupMap(store, group.storeKey(), CHANGES),
+            new GroupMap(store, group.storeKey(), STARTS));
     ByteReader record = group.record();
     if (record != null) {
       timeline.changes.readFrom(record);
@@ -58,6 +64,22 @@ final class SplicedVersions {
     timeline.changes.writeTo(out);
     timeline.starts.writeTo(out);
     group.saveRecord(out);
+  }
+
+  /** Gives the changes in an entry of the operator's state, be it a record or moved out of one. */
+  static void changesIn(Entry entry, OperatorState state, int keyWidth, Consumer<RowEvent> events) {
+    Consumer<byte[]> give =
+        change ->
+            events.accept(new RowEvent(-1, Long.MIN_VALUE, 0, isPresent(change), rowIn(change)));
+    byte[] key = state.entryKey(entry);
+    int keyEnd = ValueCodec.end(key, 0, keyWidth);
+    if (keyEnd == key.length) {
+      GroupMap changes = new GroupMap(state.store(), entry.key(), CHANGES);
+      changes.readFrom(new ByteReader(entry.value()));
+      changes.inlineEntries().forEach(change -> give.accept(change.value()));
+    } else if (key[keyEnd] == CHANGES) {
+      give.accept(entry.value());
+    }
   }
 
   private final class Timeline {

@@ -49,8 +49,8 @@ public final class TableWriter {
     rowsAdded = 0;
     boolean done = work.getAsBoolean();
     state.setNote(new ByteWriter(10).writeUnsigned(records));
-    tally.addRecords(table.id(), records - recordsBefore);
-    tally.addRows(table.id(), rowsAdded);
+    tally.add(Tally.Kind.RECORDS, table.id(), records - recordsBefore);
+    tally.add(Tally.Kind.ROWS, table.id(), rowsAdded);
     return done;
   }
 
@@ -77,7 +77,7 @@ public final class TableWriter {
   }
 
   /** As much of a change in a row's copies as one go may write. */
-  static long bounded(long copies) {
+  public static long bounded(long copies) {
     return Math.max(-MOST_COPIES_AT_ONCE, Math.min(MOST_COPIES_AT_ONCE, copies));
   }
 }

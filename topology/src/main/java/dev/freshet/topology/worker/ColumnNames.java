@@ -17,6 +17,8 @@ final class ColumnNames {
   static List<String> of(Node node, Plan plan) {
     if (node instanceof Node.Scan scan) {
       return of(plan.table(scan.table()).orElseThrow());
+    } else if (node instanceof Node.Identified scan) {
+      return of(plan.table(scan.table()).orElseThrow());
     } else if (node instanceof Node.Project project) {
       List<String> input = of(project.input(), plan);
       return project.expressions().stream()

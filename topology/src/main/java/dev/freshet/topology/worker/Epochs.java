@@ -1,42 +1,51 @@
 package dev.freshet.topology.worker;
 
+import dev.freshet.schemas.StoredJson;
 import dev.freshet.schemas.log.Command;
 import dev.freshet.schemas.log.LogRecord;
 import dev.freshet.schemas.plan.Plan;
 import dev.freshet.schemas.plan.Table;
-import dev.freshet.schemas.row.ByteReader;
-import dev.freshet.schemas.row.ByteWriter;
-import dev.freshet.schemas.row.Row;
+import dev.freshet.schemas.plan.TableTopic;
 import dev.freshet.state.Cursor;
 import dev.freshet.state.Direction;
 import dev.freshet.state.Entry;
 import dev.freshet.state.Store;
 import dev.freshet.topology.flow.Epoch;
+import dev.freshet.topology.flow.Lineup;
+import dev.freshet.topology.flow.Orders;
 import dev.freshet.topology.flow.StateKeys;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** The epochs that a worker has opened and not finished, and the plans that govern them. */
 final class Epochs {
-  private static final int NO_NEW_TABLES = Integer.MAX_VALUE;
+  private static final StoredJson<Epoch> FORMAT =
+      new StoredJson<>("A worker's epoch", Epoch.class, 1);
 
   private final Site site;
   private final Store store;
   private final NavigableMap<Long, Epoch> epochs = new TreeMap<>();
-  private final Map<Integer, Dataflow> dataflows = new HashMap<>();
+  private final Map<Integer, Plan> plans = new HashMap<>();
+
+  /** By the first epoch of their lineups. */
+  private final Map<Long, Dataflow> dataflows = new HashMap<>();
 
   Epochs(Site site) {
     this.site = site;
     this.store = site.store();
     Cursor stored = store.cursor(StateKeys.EPOCHS, Direction.FORWARD);
     for (Entry entry = stored.next(); entry != null; entry = stored.next()) {
-      Epoch epoch = decode(new ByteReader(entry.value()));
+      Epoch epoch = FORMAT.decode(entry.value());
       epochs.put(epoch.number(), epoch);
     }
   }
@@ -52,99 +61,136 @@ final class Epochs {
 
   Dataflow dataflowOf(Epoch epoch) {
     return dataflows.computeIfAbsent(
-        epoch.planVersion(),
-        version ->
-            new Dataflow(
-                Plan.FORMAT.decode(Objects.requireNonNull(store.get(StateKeys.plan(version)))),
-                site));
+        epoch.lineup().since(), since -> Dataflow.compile(running(epoch.lineup()), site));
   }
 
   /** Closes the open epoch and opens the next. */
   void close(LogRecord.Marker marker) {
     Epoch closing = epochs.get(marker.epoch());
-    Plan deployed = null;
-    for (Command command : marker.commands()) {
-      deployed = ((Command.Deploy) command).plan();
-    }
-    if (closing == null) {
-      open(marker, Objects.requireNonNull(deployed, "The first marker has no plan"), 0, List.of());
-      return;
-    }
-    put(
-        new Epoch(
-            closing.number(),
-            marker.time(),
-            marker.sourceTime(),
-            closing.planVersion(),
-            closing.firstNewTable(),
-            closing.droppedTables()));
-    if (deployed == null || deployed.version() == closing.planVersion()) {
+    Lineup lineup = closing == null ? null : closing.lineup();
+    if (closing != null) {
+      Orders orders =
+          MarkerOrders.closing(marker, closing.orders(), plan(closing.lineup().planVersion()));
       put(
           new Epoch(
-              marker.epoch() + 1,
-              marker.time(),
-              marker.sourceTime(),
-              closing.planVersion(),
-              NO_NEW_TABLES,
-              List.of()));
-    } else {
-      Plan previous = dataflowOf(closing).plan();
-      open(marker, deployed, previous.nextTableId(), droppedBetween(previous, deployed));
+              closing.number(), marker.time(), marker.sourceTime(), closing.lineup(), orders));
     }
-  }
-
-  private void open(LogRecord.Marker marker, Plan plan, int firstNewTable, List<Integer> dropped) {
-    store.put(StateKeys.plan(plan.version()), Plan.FORMAT.encode(plan));
     put(
         new Epoch(
             marker.epoch() + 1,
             marker.time(),
             marker.sourceTime(),
-            plan.version(),
-            firstNewTable,
-            dropped));
+            after(marker, lineup),
+            MarkerOrders.opening(marker)));
   }
 
-  private static List<Integer> droppedBetween(Plan previous, Plan next) {
-    return previous.tables().stream()
+  private Lineup after(LogRecord.Marker marker, @Nullable Lineup before) {
+    int served = before == null ? 0 : before.planVersion();
+    int prepared = before == null ? 0 : before.preparedVersion();
+    for (Command command : marker.commands()) {
+      if (command instanceof Command.Deploy deploy) {
+        served = keep(deploy.plan());
+        prepared = 0;
+      } else if (command instanceof Command.Prepare prepare) {
+        prepared = keep(prepare.plan());
+      } else if (command instanceof Command.Abandon) {
+        prepared = 0;
+      }
+    }
+    long since = marker.epoch() + 1;
+    if (before == null) {
+      Set<Integer> all = idsOf(served);
+      return new Lineup(since, served, 0, false, all, all, Set.of());
+    } else if (served == before.planVersion() && prepared == before.preparedVersion()) {
+      return before;
+    }
+    Set<Integer> ran = idsOf(before.planVersion(), before.preparedVersion());
+    Set<Integer> runs = idsOf(served, prepared);
+    return new Lineup(
+        since,
+        served,
+        prepared,
+        served != before.planVersion(),
+        without(runs, idsOf(before.planVersion())),
+        without(runs, ran),
+        without(ran, runs));
+  }
+
+  private Set<Integer> idsOf(int... versions) {
+    return IntStream.of(versions)
+        .filter(version -> version != 0)
+        .boxed()
+        .flatMap(version -> plan(version).tables().stream())
         .map(Table::id)
-        .filter(id -> next.table(id).isEmpty())
-        .toList();
+        .collect(Collectors.toCollection(TreeSet::new));
   }
 
-  /** Forgets the oldest epoch, and its plan if it was that plan's last. */
+  private static Set<Integer> without(Set<Integer> these, Set<Integer> those) {
+    Set<Integer> left = new TreeSet<>(these);
+    left.removeAll(those);
+    return left;
+  }
+
+  /** A lineup's plan, with the tables in preparation after its own. */
+  private Plan running(Lineup lineup) {
+    Plan served = plan(lineup.planVersion());
+    if (!lineup.isPreparing()) {
+      return served;
+    }
+    Plan prepared = plan(lineup.preparedVersion());
+    List<Table> tables = new ArrayList<>(served.tables());
+    prepared.tables().stream()
+        .filter(table -> lineup.newcomers().contains(table.id()))
+        .forEach(tables::add);
+    Map<Integer, TableTopic> topics = new HashMap<>(prepared.topics());
+    topics.putAll(served.topics());
+    return new Plan(
+        served.version(),
+        tables,
+        prepared.nextTableId(),
+        served.generations(),
+        topics,
+        served.tasks());
+  }
+
+  private int keep(Plan plan) {
+    store.put(StateKeys.plan(plan.version()), Plan.FORMAT.encode(plan));
+    plans.put(plan.version(), plan);
+    return plan.version();
+  }
+
+  private Plan plan(int version) {
+    return plans.computeIfAbsent(
+        version,
+        absent ->
+            Plan.FORMAT.decode(
+                Objects.requireNonNull(
+                    store.get(StateKeys.plan(version)),
+                    () -> "No marker has deployed plan " + version)));
+  }
+
+  /** Forgets the oldest epoch, and the plans that no later one needs. */
   void forget(Epoch finished) {
     epochs.remove(finished.number());
     store.delete(StateKeys.epoch(finished.number()));
-    if (get(finished.number() + 1).planVersion() != finished.planVersion()) {
-      dataflows.remove(finished.planVersion());
-      store.delete(StateKeys.plan(finished.planVersion()));
+    Lineup lineup = finished.lineup();
+    if (get(finished.number() + 1).lineup().since() == lineup.since()) {
+      return;
+    }
+    dataflows.remove(lineup.since());
+    for (int version : List.of(lineup.planVersion(), lineup.newestVersion())) {
+      if (epochs.values().stream()
+          .map(Epoch::lineup)
+          .noneMatch(
+              later -> later.planVersion() == version || later.preparedVersion() == version)) {
+        plans.remove(version);
+        store.delete(StateKeys.plan(version));
+      }
     }
   }
 
-  private void put(Epoch epoch) {
+  void put(Epoch epoch) {
     epochs.put(epoch.number(), epoch);
-    ByteWriter out = new ByteWriter().writeUnsigned(epoch.number());
-    out.writeSized(Row.of(epoch.time(), epoch.sourceTime()).bytes());
-    out.writeUnsigned(epoch.planVersion()).writeUnsigned(epoch.firstNewTable());
-    epoch.droppedTables().forEach(out::writeUnsigned);
-    store.put(StateKeys.epoch(epoch.number()), out.toArray());
-  }
-
-  private static Epoch decode(ByteReader in) {
-    long number = in.readUnsigned();
-    Row times = Row.wrap(in.readSized());
-    int planVersion = in.readInt();
-    int firstNewTable = in.readInt();
-    List<Integer> dropped = new ArrayList<>();
-    while (in.hasMore()) {
-      dropped.add(in.readInt());
-    }
-    return new Epoch(
-        number, instantAt(times, 0), instantAt(times, 1), planVersion, firstNewTable, dropped);
-  }
-
-  private static Instant instantAt(Row row, int column) {
-    return (Instant) Objects.requireNonNull(row.get(column));
+    store.put(StateKeys.epoch(epoch.number()), FORMAT.encode(epoch));
   }
 }

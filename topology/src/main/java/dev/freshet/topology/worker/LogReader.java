@@ -10,7 +10,6 @@ import dev.freshet.topology.flow.Budget;
 import dev.freshet.topology.flow.Epoch;
 import dev.freshet.topology.flow.StateKeys;
 import dev.freshet.topology.table.Sequence;
-import java.util.Map;
 import java.util.Objects;
 
 /**
@@ -21,15 +20,15 @@ final class LogReader {
   private final Site site;
   private final Store store;
   private final Epochs epochs;
-  private final Frontiers frontiers;
+  private final Boundary boundary;
   private long head;
   private long tail;
 
-  LogReader(Site site, Epochs epochs, Frontiers frontiers) {
+  LogReader(Site site, Epochs epochs, Boundary boundary) {
     this.site = site;
     this.store = site.store();
     this.epochs = epochs;
-    this.frontiers = frontiers;
+    this.boundary = boundary;
     byte[] ends = store.get(StateKeys.logQueueEnds());
     if (ends != null) {
       ByteReader in = new ByteReader(ends);
@@ -49,6 +48,10 @@ final class LogReader {
     return head < tail;
   }
 
+  boolean hasWork() {
+    return hasQueue() && !boundary.isWaiting();
+  }
+
   void workOnQueue(Budget budget) {
     byte[] key = StateKeys.queuedLogRecord(head);
     if (apply(Objects.requireNonNull(store.get(key)), budget)) {
@@ -61,7 +64,7 @@ final class LogReader {
   private boolean apply(byte[] bytes, Budget budget) {
     LogRecord record = LogCodec.decode(bytes);
     if (record instanceof LogRecord.Marker marker) {
-      return apply(marker, budget);
+      return boundary.apply(marker, budget);
     }
     Epoch epoch = epochs.get(epochs.openNumber());
     LogRecord.OfTable change = (LogRecord.OfTable) record;
@@ -69,18 +72,22 @@ final class LogReader {
     if (table == null) {
       throw new IllegalStateException(
           "The log has changes for table %d, which plan %d lacks"
-              .formatted(change.table(), epoch.planVersion()));
+              .formatted(change.table(), epoch.lineup().planVersion()));
+    } else if (epoch.isEmpty()) {
+      throw new IllegalStateException(
+          "The log has changes in epoch %d, which must be empty as it follows a deploy"
+              .formatted(epoch.number()));
     }
-    return site.exchange().during(epoch.number(), () -> apply(change, table, budget));
+    return site.exchange().during(epoch.number(), () -> apply(epoch, change, table, budget));
   }
 
-  private boolean apply(LogRecord.OfTable record, Sequence table, Budget budget) {
+  private boolean apply(Epoch epoch, LogRecord.OfTable record, Sequence table, Budget budget) {
     if (record instanceof LogRecord.Batch batch) {
-      return table.apply(batch, budget);
+      return table.apply(epoch, batch, budget);
     } else if (record instanceof LogRecord.Truncate truncate) {
-      return table.truncate(truncate, budget);
+      return table.truncate(epoch, truncate, budget);
     } else if (record instanceof LogRecord.SnapshotEnd end) {
-      return table.endSnapshot(end, budget);
+      return table.endSnapshot(epoch, end, budget);
     } else if (record instanceof LogRecord.Lookup lookup) {
       site.outbox()
           .toProgress(
@@ -88,38 +95,6 @@ final class LogReader {
     } else {
       table.startSnapshot();
     }
-    return true;
-  }
-
-  /** A marker that is applied again has closed its epoch already, and is still filling tables. */
-  private boolean apply(LogRecord.Marker marker, Budget budget) {
-    byte[] filling = marker.commands().isEmpty() ? null : store.get(StateKeys.tableBeingFilled());
-    if (filling == null) {
-      if (marker.epoch() != epochs.openNumber()) {
-        throw new IllegalStateException(
-            "The change log has a gap: the marker of epoch %d comes where that of %d should"
-                .formatted(marker.epoch(), epochs.openNumber()));
-      }
-      epochs.close(marker);
-    }
-    if (marker.commands().isEmpty()) {
-      return true;
-    }
-    Epoch opened = epochs.get(marker.epoch() + 1);
-    frontiers.addLevelsUpTo(epochs.dataflowOf(opened).levelCount(), marker.epoch());
-    int firstTable = filling == null ? 0 : new ByteReader(filling).readInt();
-    return site.exchange().during(opened.number(), () -> fillNewTables(opened, firstTable, budget));
-  }
-
-  private boolean fillNewTables(Epoch opened, int firstTable, Budget budget) {
-    for (Map.Entry<Integer, Sequence> table : epochs.dataflowOf(opened).sequences().entrySet()) {
-      if (table.getKey() >= firstTable && !table.getValue().fill(opened, budget)) {
-        store.put(
-            StateKeys.tableBeingFilled(), new ByteWriter().writeUnsigned(table.getKey()).toArray());
-        return false;
-      }
-    }
-    store.delete(StateKeys.tableBeingFilled());
     return true;
   }
 

@@ -1,5 +1,6 @@
 package dev.freshet.topology.worker;
 
+import dev.freshet.schemas.log.Answer;
 import dev.freshet.schemas.log.Progress;
 import dev.freshet.schemas.log.TableChange;
 import dev.freshet.schemas.plan.Plan;
@@ -14,4 +15,6 @@ public interface Outbox {
   Consumer<TableChange> toTable(Plan plan, Table table);
 
   void toProgress(Progress progress);
+
+  void toAnswers(Answer answer);
 }

@@ -6,7 +6,9 @@ import dev.freshet.schemas.plan.Table;
 import dev.freshet.topology.aggregate.Aggregate;
 import dev.freshet.topology.flow.Columns;
 import dev.freshet.topology.flow.ErrorRows;
+import dev.freshet.topology.flow.Heir;
 import dev.freshet.topology.flow.Operator;
+import dev.freshet.topology.flow.OperatorId;
 import dev.freshet.topology.flow.Receiver;
 import dev.freshet.topology.flow.Wiring;
 import dev.freshet.topology.operator.ClockRow;
@@ -16,8 +18,14 @@ import dev.freshet.topology.operator.Flatten;
 import dev.freshet.topology.operator.Join;
 import dev.freshet.topology.operator.Project;
 import dev.freshet.topology.operator.Values;
+import dev.freshet.topology.stream.ChangeStream;
+import dev.freshet.topology.table.ErrorLedger;
 import dev.freshet.topology.table.History;
 import dev.freshet.topology.table.Sequence;
+import dev.freshet.topology.task.Return;
+import dev.freshet.topology.task.Stamp;
+import dev.freshet.topology.task.Write;
+import dev.freshet.topology.task.Written;
 import dev.freshet.topology.window.TopN;
 import dev.freshet.topology.window.Window;
 import java.util.BitSet;
@@ -28,9 +36,13 @@ import java.util.Objects;
 final class QueryCompiler {
   private final Table table;
   private final Dataflow dataflow;
+  private final Site site;
+  private final ErrorLedger ledger;
   private int position;
 
-  QueryCompiler(Table table, Dataflow dataflow) {
+  QueryCompiler(Table table, Dataflow dataflow, Site site, ErrorLedger ledger) {
+    this.site = site;
+    this.ledger = ledger;
     this.table = table;
     this.dataflow = dataflow;
   }
@@ -40,6 +52,15 @@ final class QueryCompiler {
     return compile(table.query(), output);
   }
 
+  /** A halted table has no operators, but a halted stream can still be consumed. */
+  int compileHalted(Receiver output) {
+    if (table.query() instanceof Node.Stream) {
+      position++;
+      return placeStream(new ChangeStream(table, dataflow.plan(), wiring(List.of()), output), 0);
+    }
+    return 0;
+  }
+
   private int compile(Node node, Receiver output) {
     BitSet all = new BitSet();
     all.set(0, node.types().size());
@@ -47,9 +68,16 @@ final class QueryCompiler {
   }
 
   private int compile(Node node, BitSet used, Receiver output) {
-    Wiring wiring = dataflow.wiring(table, ++position, namesOfInput(node));
+    position++;
+    Wiring wiring = wiring(namesOfInput(node));
     if (node instanceof Node.Scan scan) {
-      return dataflow.scan(scan.table(), table.id(), output);
+      dataflow.readersOf(scan.table()).add(table.id(), output);
+      return dataflow.levelOf(scan.table());
+    } else if (node instanceof Node.Identified scan) {
+      dataflow.readersOf(scan.table()).addIdentified(table.id(), scan.insertsOnly(), output);
+      return dataflow.levelOf(scan.table());
+    } else if (node instanceof Node.Test test) {
+      return compile(test.input(), used, output);
     } else if (node instanceof Node.Filter filter) {
       Filter operator = new Filter(filter.condition(), wiring.errors(), output);
       return compile(filter.input(), alsoUsing(used, filter.condition()), operator);
@@ -72,8 +100,7 @@ final class QueryCompiler {
 
   private int compileStateful(Node node, Wiring wiring, Receiver output) {
     if (node instanceof Node.Aggregate aggregate) {
-      ErrorRows failedGroups =
-          dataflow.wiring(table, position, ColumnNames.of(node, dataflow.plan())).errors();
+      ErrorRows failedGroups = wiring(ColumnNames.of(node, dataflow.plan())).errors();
       Aggregate operator = new Aggregate(aggregate, wiring, failedGroups, output);
       return place(
           wiring, operator, feed(aggregate.input(), operator.input(), aggregate.exchange()));
@@ -95,12 +122,69 @@ final class QueryCompiler {
       Expire operator = new Expire(expire, wiring, output);
       return place(wiring, operator, feed(expire.input(), operator.input(), false));
     } else if (node instanceof Node.History history) {
-      Sequence source = Objects.requireNonNull(dataflow.sequences().get(history.table()));
-      return place(wiring, new History(history, source, wiring, output), 0);
+      return compileHistory(history, wiring, output);
     } else if (node instanceof Node.Clock clock) {
       return place(wiring, new ClockRow(clock, wiring, output), 0);
+    } else if (node instanceof Node.Values values) {
+      return place(wiring, new Values(values, wiring, output), 0);
     }
-    return place(wiring, new Values((Node.Values) node, wiring, output), 0);
+    return compileForTasks(node, wiring, output);
+  }
+
+  private int compileHistory(Node.History node, Wiring wiring, Receiver output) {
+    Sequence source = Objects.requireNonNull(dataflow.sequences().get(node.table()));
+    History history = new History(table, node, source, wiring, output);
+    if (table.predecessor().isPresent()) {
+      history.heirs(table.predecessor().get()).forEach(heir -> addHeir(true, heir));
+      addHeir(false, history::closeLostRows);
+    }
+    return place(wiring, history, 0);
+  }
+
+  private int compileForTasks(Node node, Wiring wiring, Receiver output) {
+    if (node instanceof Node.Stream stream) {
+      ChangeStream operator = new ChangeStream(table, dataflow.plan(), wiring, output);
+      table.predecessor().ifPresent(succession -> addHeir(true, operator.heir(succession)));
+      return placeStream(operator, feed(stream.input(), operator.input(), operator.exchanges()));
+    } else if (node instanceof Node.Stamp stamp) {
+      Stamp operator = new Stamp(stamp, wiring, output);
+      return place(wiring, operator, feed(stamp.input(), operator.input(), false));
+    } else if (node instanceof Node.Written written) {
+      Node.Write write = (Node.Write) dataflow.table(written.statement()).query();
+      Written operator =
+          Written.of(dataflow.table(write.target()), written.statement(), wiring, output);
+      dataflow.readersOf(written.statement()).add(table.id(), operator.effects());
+      int level =
+          Math.max(
+              compile(written.input(), operator.found()), dataflow.levelOf(written.statement()));
+      return place(wiring, operator, level + (operator.exchanges() ? 1 : 0));
+    } else if (node instanceof Node.Write write) {
+      Write operator =
+          new Write(write, dataflow.table(write.target()), wiring, dataflow.readersOf(table.id()));
+      int level = feed(write.input(), operator.input(), true);
+      dataflow.add(level, Step.of(operator::fill));
+      place(wiring, operator, level);
+      dataflow.add(level, Step.of(operator::stage));
+      return level;
+    }
+    Return operator = new Return(wiring);
+    return place(wiring, operator, feed(((Node.Return) node).input(), operator.input(), true));
+  }
+
+  private int placeStream(ChangeStream stream, int level) {
+    dataflow.add(level, Step.of(stream::commit));
+    dataflow.add(level, new Step(stream.operatorId(), stream));
+    return level;
+  }
+
+  private void addHeir(boolean isFirst, Heir heir) {
+    dataflow.heirs().add(new Dataflow.Inheritance(table.id(), isFirst, heir));
+  }
+
+  /** That of the node at the current position. */
+  private Wiring wiring(List<String> columnNames) {
+    OperatorId id = new OperatorId(table.id(), position);
+    return site.wiring(id, ledger.of(table, id, columnNames));
   }
 
   private int feed(Node input, Receiver receiver, boolean exchange) {
@@ -115,6 +199,8 @@ final class QueryCompiler {
   private List<String> namesOfInput(Node node) {
     if (node instanceof Node.Join join) {
       return ColumnNames.ofPairs(join, dataflow.plan());
+    } else if (node instanceof Node.Write write) {
+      return ColumnNames.of(dataflow.table(write.target()));
     }
     return node instanceof Node.Unary unary
         ? ColumnNames.of(unary.input(), dataflow.plan())

@@ -1,18 +1,25 @@
 package dev.freshet.topology.worker;
 
 import dev.freshet.schemas.log.Progress;
+import dev.freshet.schemas.plan.Table;
 import dev.freshet.schemas.row.ByteReader;
 import dev.freshet.schemas.row.ByteWriter;
 import dev.freshet.topology.flow.Budget;
 import dev.freshet.topology.flow.Delta;
 import dev.freshet.topology.flow.Epoch;
+import dev.freshet.topology.flow.Lineup;
 import dev.freshet.topology.flow.Operator;
 import dev.freshet.topology.flow.OperatorId;
 import dev.freshet.topology.flow.OperatorState;
 import dev.freshet.topology.flow.Stage;
 import dev.freshet.topology.flow.StateKeys;
 import dev.freshet.topology.flow.Tally;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.TreeMap;
 
 /** The last step of an epoch: it clears dropped tables away and reports the totals. */
@@ -21,12 +28,14 @@ final class Reporter implements Operator {
 
   private final Site site;
   private final Epochs epochs;
+  private final OpenRuns runs;
   private final OperatorState state;
   private final Map<Integer, Progress.Counts> totals = new TreeMap<>();
 
-  Reporter(Site site, Epochs epochs) {
+  Reporter(Site site, Epochs epochs, OpenRuns runs) {
     this.site = site;
     this.epochs = epochs;
+    this.runs = runs;
     this.state = new OperatorState(site.store(), OperatorId.TALLY);
     ByteReader in = state.note().orElse(new ByteReader(new byte[0]));
     while (in.hasMore()) {
@@ -37,41 +46,77 @@ final class Reporter implements Operator {
 
   @Override
   public boolean advance(Epoch epoch, Stage tally, Budget budget) {
-    boolean changed = tally.peek() != null || !epoch.droppedTables().isEmpty();
+    Map<Integer, Progress.Counts> before = Map.copyOf(totals);
+    Map<Long, List<Tally.Fact>> ofRuns = new TreeMap<>();
+    Map<Integer, Instant> oldestChanges = new TreeMap<>();
+    boolean isWhole = true;
     for (Delta delta = tally.next(budget); delta != null; delta = tally.next(budget)) {
-      Tally.apply(delta, totals);
+      Tally.Fact fact = Tally.Fact.of(delta);
+      switch (fact.kind()) {
+        case RECORDS -> add(fact, new Progress.Counts(fact.count(), 0, 0));
+        case ROWS -> add(fact, new Progress.Counts(0, fact.count(), 0));
+        case ERRORS -> add(fact, new Progress.Counts(0, 0, fact.count()));
+        case UNFILLED -> isWhole = false;
+        case OLDEST_CHANGE ->
+            oldestChanges.put(
+                (int) fact.subject(), (Instant) Objects.requireNonNull(fact.detail().get(0)));
+        case INSERTED, UPDATED, DELETED, FAULT, RETURN_VALUE ->
+            ofRuns.computeIfAbsent(fact.subject(), run -> new ArrayList<>()).add(fact);
+      }
     }
+    ofRuns.forEach(runs::conclude);
+    epoch.orders().ends().keySet().forEach(runs::forget);
     for (int table : epoch.droppedTables()) {
       totals.remove(table);
       site.store().discard(StateKeys.table(table));
     }
-    if (changed) {
+    if (!totals.equals(before)) {
       save();
     }
-    // To make way for a plan, capture may cut off a transaction or a snapshot of a table that the
-    // plan drops. So the epoch before such a plan is never published.
-    if (epochs.get(epoch.number() + 1).droppedTables().isEmpty()) {
-      report(epoch);
+    if (isReported(epoch)) {
+      report(epoch, oldestChanges, isWhole);
     }
     return true;
   }
 
-  private void report(Epoch epoch) {
+  /**
+   * To make way for a plan, capture may cut off a transaction or a snapshot of a table that the
+   * plan drops. So neither the epoch before such a plan is published, nor the empty ones after it.
+   */
+  private boolean isReported(Epoch epoch) {
+    Epoch next = epochs.get(epoch.number() + 1);
+    return !epoch.isEmpty() && !(next.switchesPlans() && !next.droppedTables().isEmpty());
+  }
+
+  private void add(Tally.Fact fact, Progress.Counts more) {
+    totals.merge(
+        (int) fact.subject(),
+        more,
+        (a, b) ->
+            new Progress.Counts(
+                a.records() + b.records(), a.rows() + b.rows(), a.errors() + b.errors()));
+  }
+
+  private void report(Epoch epoch, Map<Integer, Instant> oldestChanges, boolean isWhole) {
     Map<Integer, Progress.Counts> counts = new TreeMap<>();
-    epochs
-        .dataflowOf(epoch)
-        .plan()
-        .tables()
-        .forEach(table -> counts.put(table.id(), totals.getOrDefault(table.id(), ZERO)));
+    for (Table table : epochs.dataflowOf(epoch).plan().tables()) {
+      counts.put(table.id(), totals.getOrDefault(table.id(), ZERO));
+    }
+    Lineup lineup = epoch.lineup();
     site.outbox()
         .toProgress(
             new Progress.Report(
                 site.worker(),
                 epoch.number(),
-                epoch.planVersion(),
+                lineup.planVersion(),
                 epoch.time(),
                 epoch.sourceTime(),
-                counts));
+                counts,
+                runs.outcomesAt(epoch.number()),
+                oldestChanges,
+                lineup.isPreparing()
+                    ? Optional.of(new Progress.Preparation(lineup.preparedVersion(), isWhole))
+                    : Optional.empty()));
   }
 
   private void save() {

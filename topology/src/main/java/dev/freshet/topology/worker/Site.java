@@ -1,7 +1,19 @@
 package dev.freshet.topology.worker;
 
+import dev.freshet.schemas.row.Placement;
+import dev.freshet.schemas.row.Row;
 import dev.freshet.state.Store;
+import dev.freshet.topology.flow.ErrorRows;
 import dev.freshet.topology.flow.Exchange;
+import dev.freshet.topology.flow.OperatorId;
+import dev.freshet.topology.flow.OperatorState;
+import dev.freshet.topology.flow.Stages;
+import dev.freshet.topology.flow.Wiring;
 
 /** One worker's place among its peers, and its ways to its store and to the outside. */
-record Site(int worker, int workers, Store store, Exchange exchange, Outbox outbox) {}
+record Site(int worker, int workers, Store store, Stages stages, Exchange exchange, Outbox outbox) {
+  Wiring wiring(OperatorId id, ErrorRows errors) {
+    boolean ownsConstants = Placement.workerOf(Row.EMPTY, workers) == worker;
+    return new Wiring(id, new OperatorState(store, id), exchange, errors, ownsConstants);
+  }
+}

@@ -1,7 +1,18 @@
 package dev.freshet.topology.worker;
 
+import dev.freshet.topology.flow.Budget;
+import dev.freshet.topology.flow.Epoch;
 import dev.freshet.topology.flow.Operator;
 import dev.freshet.topology.flow.OperatorId;
 
 /** An operator in its place in a level. */
-record Step(OperatorId id, Operator operator) {}
+record Step(OperatorId id, Operator operator) {
+  /** Work that takes no deltas. Like an operator, it is repeated until it returns true. */
+  interface Chore {
+    boolean advance(Epoch epoch, Budget budget);
+  }
+
+  static Step of(Chore chore) {
+    return new Step(OperatorId.NO_INPUT, (epoch, input, budget) -> chore.advance(epoch, budget));
+  }
+}

@@ -49,11 +49,12 @@ public final class Worker {
     this.tuning = tuning;
     this.stages = new Stages(store, tuning);
     this.exchange = new Exchange(worker, workers, stages, outbox::toPeer, tuning);
-    Site site = new Site(worker, workers, store, exchange, outbox);
+    Site site = new Site(worker, workers, store, stages, exchange, outbox);
     this.epochs = new Epochs(site);
     this.frontiers = new Frontiers(worker, workers, store);
-    this.log = new LogReader(site, epochs, frontiers);
-    this.report = new Step(OperatorId.TALLY, new Reporter(site, epochs));
+    OpenRuns runs = new OpenRuns(store);
+    this.log = new LogReader(site, epochs, new Boundary(site, epochs, frontiers, runs));
+    this.report = new Step(OperatorId.TALLY, new Reporter(site, epochs, runs));
   }
 
   public void acceptLogRecord(byte[] record) {
@@ -81,7 +82,7 @@ public final class Worker {
 
   /** Whether {@link #work()} has something to do without further input. */
   public boolean hasWork() {
-    return log.hasQueue() || frontiers.runnableLevel(epochs.openNumber()) >= 0;
+    return log.hasWork() || frontiers.runnableLevel(epochs.openNumber()) >= 0;
   }
 
   public void work() {
@@ -137,6 +138,7 @@ public final class Worker {
     long ahead = epochs.openNumber() - oldest;
     long bytesAhead = logBytes - logBytesAtClose.getOrDefault(oldest, 0L);
     return !hasWork()
+        && !log.hasQueue()
         && (ahead <= 0 || (ahead < tuning.epochsAhead() && bytesAhead < tuning.bytesAhead()));
   }
 

@@ -35,6 +35,7 @@ public final class ChangeLog {
   private Instant time = START;
   private long transaction;
   private long epoch;
+  private long lastNumber;
 
   public ChangeLog(Plan plan, int partitionCount, int batchSize) {
     this.plan = plan;
@@ -111,10 +112,24 @@ public final class ChangeLog {
     return mark(List.of());
   }
 
-  /** Closes an epoch, after which the plan governs. */
+  /** Closes an epoch with commands in its marker, and returns its number. */
+  public long closeEpoch(Command... commands) {
+    return mark(List.of(commands));
+  }
+
+  /** Closes an epoch, after which the plan governs, and the empty ones that follow a deploy. */
   public long deploy(Plan next) {
     plan = next;
-    return mark(List.of(new Command.Deploy(next)));
+    long closed = mark(List.of(new Command.Deploy(next)));
+    for (int empty = 0; closed > 0 && empty < Command.Deploy.EMPTY_EPOCHS; empty++) {
+      closeEpoch();
+    }
+    return closed;
+  }
+
+  /** A number for a run or a read. */
+  public long nextNumber() {
+    return ++lastNumber;
   }
 
   public long lastClosedEpoch() {

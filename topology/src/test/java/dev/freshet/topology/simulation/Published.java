@@ -2,6 +2,7 @@ package dev.freshet.topology.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.freshet.schemas.log.Answer;
 import dev.freshet.schemas.log.Progress;
 import dev.freshet.schemas.log.TableChange;
 import dev.freshet.schemas.plan.Table;
@@ -24,6 +25,8 @@ public final class Published {
   private final List<NavigableMap<Long, Progress.Report>> reports = new ArrayList<>();
   private final List<Progress.Found> answers = new ArrayList<>();
 
+  private final List<Answer> pages = new ArrayList<>();
+
   public Published(int workers) {
     this.workers = workers;
     IntStream.range(0, workers).forEach(worker -> reports.add(new TreeMap<>()));
@@ -43,6 +46,45 @@ public final class Published {
     } else {
       answers.add((Progress.Found) progress);
     }
+  }
+
+  public void add(Answer answer) {
+    assertThat(answersTo(answer.request()))
+        .as("an answer after the last")
+        .noneMatch(earlier -> earlier.worker() == answer.worker() && earlier.last());
+    pages.add(answer);
+  }
+
+  /** The sorted rows that a read has been answered with, by every worker. */
+  public List<Row> rowsRead(long request) {
+    assertThat(answersTo(request)).filteredOn(Answer::last).hasSize(workers);
+    return answersTo(request).stream().flatMap(answer -> answer.rows().stream()).sorted().toList();
+  }
+
+  private List<Answer> answersTo(long request) {
+    return pages.stream().filter(answer -> answer.request() == request).toList();
+  }
+
+  /** Each worker's report of an epoch. */
+  public List<Progress.Report> reportsOf(long epoch) {
+    return reports.stream().map(own -> own.get(epoch)).toList();
+  }
+
+  /** What the workers together report of a run at the end of an epoch. */
+  public Progress.Outcome outcome(long run, long epoch) {
+    return reportsOf(epoch).stream()
+        .map(report -> report.runs().get(run))
+        .reduce(
+            (a, b) -> {
+              assertThat(a.fault()).as("the workers' faults").isEqualTo(b.fault());
+              return new Progress.Outcome(
+                  a.inserted() + b.inserted(),
+                  a.updated() + b.updated(),
+                  a.deleted() + b.deleted(),
+                  a.fault(),
+                  a.returnValue().or(b::returnValue));
+            })
+        .orElseThrow();
   }
 
   public long lastEpoch() {

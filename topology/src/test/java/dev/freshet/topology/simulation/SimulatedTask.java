@@ -1,5 +1,6 @@
 package dev.freshet.topology.simulation;
 
+import dev.freshet.schemas.log.Answer;
 import dev.freshet.schemas.log.Progress;
 import dev.freshet.schemas.log.TableChange;
 import dev.freshet.schemas.plan.Plan;
@@ -125,6 +126,11 @@ final class SimulatedTask implements Outbox {
   @Override
   public Consumer<TableChange> toTable(Plan plan, Table table) {
     return change -> transaction.add(() -> simulation.published().add(table.id(), id, change));
+  }
+
+  @Override
+  public void toAnswers(Answer answer) {
+    transaction.add(() -> simulation.published().add(answer));
   }
 
   @Override

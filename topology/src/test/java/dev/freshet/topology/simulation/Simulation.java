@@ -2,7 +2,10 @@ package dev.freshet.topology.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.freshet.schemas.log.Command;
+import dev.freshet.schemas.log.Progress;
 import dev.freshet.schemas.plan.Plan;
+import dev.freshet.schemas.plan.QualifiedName;
 import dev.freshet.schemas.row.Row;
 import dev.freshet.state.Direction;
 import dev.freshet.state.KeyRange;
@@ -11,6 +14,7 @@ import dev.freshet.topology.flow.Tuning;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
@@ -106,6 +110,23 @@ public final class Simulation {
   public List<Row> settle(String table) {
     long epoch = log.closeEpoch();
     return run().rows(table, epoch);
+  }
+
+  /** Runs a task from start to end, as the capture leader would, and gives the outcome. */
+  public Progress.Outcome runTask(String task) {
+    long run = log.nextNumber();
+    long started =
+        log.closeEpoch(new Command.Start(run, QualifiedName.of(task), log.time(), Map.of()));
+    Progress.Outcome outcome = run().published.outcome(run, started);
+    log.closeEpoch(new Command.End(run, outcome.fault().isEmpty()));
+    return outcome;
+  }
+
+  /** Closes an epoch, runs, and gives the sorted rows of a stream or a test. */
+  public List<Row> read(String table) {
+    long request = log.nextNumber();
+    log.closeEpoch(new Command.Read(request, QualifiedName.of(table), Long.MAX_VALUE, false));
+    return run().published.rowsRead(request);
   }
 
   public Published published() {

@@ -4,6 +4,7 @@ import static dev.freshet.topology.simulation.ChangeLog.row;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.freshet.schemas.log.Answer;
 import dev.freshet.schemas.log.Progress;
 import dev.freshet.schemas.log.TableChange;
 import dev.freshet.schemas.plan.Plan;
@@ -179,5 +180,8 @@ class WorkerTest {
 
     @Override
     public void toProgress(Progress progress) {}
+
+    @Override
+    public void toAnswers(Answer answer) {}
   }
 }

@@ -1,0 +1,43 @@
+package dev.freshet.topology.flow;
+
+import dev.freshet.schemas.plan.Expr;
+import dev.freshet.schemas.plan.Succession;
+import dev.freshet.schemas.row.Row;
+import dev.freshet.schemas.type.Invalid;
+import dev.freshet.sql.function.Evaluator;
+import dev.freshet.sql.function.Evaluators;
+import java.util.BitSet;
+import java.util.List;
+import java.util.OptionalInt;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns a predecessor's row into one of its successor. A value that does not convert becomes {@link
+ * Invalid}, and one that was invalid stays so.
+ */
+public final class Conversion {
+  private final List<Expr> expressions;
+  private final List<Evaluator> evaluators;
+  private final List<BitSet> reads;
+
+  public Conversion(Succession succession) {
+    this.expressions = succession.columns();
+    this.evaluators = expressions.stream().map(Evaluators::compile).toList();
+    this.reads = expressions.stream().map(each -> Columns.readBy(List.of(each))).toList();
+  }
+
+  public Row apply(Row row) {
+    @Nullable Object[] values = row.values();
+    @Nullable Object[] converted = new Object[expressions.size()];
+    for (int column = 0; column < converted.length; column++) {
+      Evaluator evaluator = evaluators.get(column);
+      OptionalInt invalid =
+          reads.get(column).stream().filter(read -> values[read] instanceof Invalid).findFirst();
+      converted[column] =
+          invalid.isPresent()
+              ? values[invalid.getAsInt()]
+              : Outcomes.orInvalid(() -> evaluator.evaluate(values));
+    }
+    return Row.of(converted);
+  }
+}

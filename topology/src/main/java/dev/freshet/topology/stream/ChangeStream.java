@@ -1,0 +1,277 @@
+package dev.freshet.topology.stream;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.freshet.schemas.plan.Node;
+import dev.freshet.schemas.plan.Plan;
+import dev.freshet.schemas.plan.Succession;
+import dev.freshet.schemas.plan.Table;
+import dev.freshet.schemas.row.ByteReader;
+import dev.freshet.schemas.row.ByteWriter;
+import dev.freshet.schemas.row.Row;
+import dev.freshet.state.Entry;
+import dev.freshet.state.KeyRange;
+import dev.freshet.state.Keys;
+import dev.freshet.topology.flow.Budget;
+import dev.freshet.topology.flow.Conversion;
+import dev.freshet.topology.flow.Delta;
+import dev.freshet.topology.flow.Epoch;
+import dev.freshet.topology.flow.Exchange;
+import dev.freshet.topology.flow.Group;
+import dev.freshet.topology.flow.Heir;
+import dev.freshet.topology.flow.Operator;
+import dev.freshet.topology.flow.OperatorId;
+import dev.freshet.topology.flow.OperatorState;
+import dev.freshet.topology.flow.Orders;
+import dev.freshet.topology.flow.Outcomes;
+import dev.freshet.topology.flow.Receiver;
+import dev.freshet.topology.flow.Stage;
+import dev.freshet.topology.flow.Tally;
+import dev.freshet.topology.flow.Wiring;
+import dev.freshet.topology.table.RowIds;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * A stream: its input's net changes since the offset, by row identity. It needs no log, so it never
+ * goes stale. A run marks it, and the run's commit takes away what came before the mark.
+ *
+ * <p>A delta is a row's identifier, one of the tags below and the row.
+ */
+public final class ChangeStream implements Operator {
+  private static final int CHANGE = 0;
+  private static final int INHERITED = 1;
+
+  /** It has no identifier, and its weight counts rows on their way to any worker. */
+  private static final byte[] ROW_COUNT = Row.ofNulls(1).bytes();
+
+  private final int id;
+  private final Node.Stream node;
+  private final boolean inherits;
+  private final List<Table> inputs;
+  private final Wiring wiring;
+  private final OperatorState state;
+  private final Exchange.Inbox inbox;
+  private final Tally tally;
+  private final Receiver output;
+
+  private final RowIds rowIds = new RowIds();
+  private long uncountedRows;
+  private boolean isCounting;
+
+  public ChangeStream(Table table, Plan plan, Wiring wiring, Receiver output) {
+    this.id = table.id();
+    this.node = (Node.Stream) table.query();
+    this.inherits = table.predecessor().isPresent();
+    this.inputs =
+        node.preorder().stream()
+            .flatMap(
+                each ->
+                    each instanceof Node.Identified scan
+                        ? plan.table(scan.table()).stream()
+                        : Stream.empty())
+            .toList();
+    this.wiring = wiring;
+    this.state = wiring.state();
+    this.inbox = wiring.exchange().inboxOf(wiring.id(), exchanges());
+    this.tally = new Tally(wiring.exchange());
+    // An inherited change may hold a value that did not convert.
+    this.output = inherits ? Outcomes.split(wiring.errors(), output) : output;
+  }
+
+  public OperatorId operatorId() {
+    return wiring.id();
+  }
+
+  /** A row of a table with a key stays on one worker for all its life. */
+  public boolean exchanges() {
+    return node.showInitialRows()
+        || !(node.input() instanceof Node.Identified)
+        || inputs.stream().anyMatch(input -> input.key().isEmpty());
+  }
+
+  public Receiver input() {
+    int idColumn = node.input().types().size() - 1;
+    return (row, weight) -> {
+      byte[] bytes = row.bytes();
+      int idStart = row.start(idColumn);
+      send(Keys.suffix(bytes, idStart), CHANGE, Arrays.copyOf(bytes, idStart), weight);
+      if (node.showInitialRows()) {
+        count(weight);
+      }
+    };
+  }
+
+  private void send(byte[] rowId, int tag, byte[] row, long weight) {
+    ByteWriter out = new ByteWriter(rowId.length + 1 + row.length);
+    inbox.send(out.write(rowId).writeByte(tag).write(row).toArray(), rowId.length, weight);
+  }
+
+  /** All workers must agree whether there are initial rows to show. */
+  private void count(long weight) {
+    uncountedRows += weight;
+    if (!isCounting) {
+      isCounting = true;
+      wiring
+          .exchange()
+          .afterWork(
+              () -> {
+                inbox.sendToAll(ROW_COUNT, uncountedRows);
+                uncountedRows = 0;
+                isCounting = false;
+              });
+    }
+  }
+
+  /** Moves the offset to the mark, if the run that set it commits. It runs before this. */
+  public boolean commit(Epoch epoch, Budget budget) {
+    if (epoch.orders().ends().isEmpty()) {
+      return true;
+    }
+    StreamNote note = new StreamNote(state);
+    if (!epoch.orders().commits(note.run)) {
+      return true;
+    }
+    boolean done = state.sweep(KeyRange.ALL, budget, entry -> consume(entry, note));
+    if (done) {
+      note.showsInitialRows = false;
+      note.run = -1;
+      note.oldest = note.oldestSinceMark;
+    }
+    note.save(state);
+    return done;
+  }
+
+  private void consume(Entry entry, StreamNote note) {
+    NetChanges changes = new NetChanges(new ByteReader(entry.value()), note.mark);
+    Map<Row, Long> before = changes.weights(note.showsInitialRows);
+    changes.consumeUpToMark();
+    emit(note, state.entryKey(entry), before, changes.weights(false));
+    if (changes.isEmpty()) {
+      state.store().delete(entry.key());
+      note.records--;
+    } else {
+      state.put(entry.key(), changes.encode(note.mark).toArray());
+    }
+  }
+
+  @Override
+  public boolean advance(Epoch epoch, Stage input, Budget budget) {
+    StreamNote note = new StreamNote(state);
+    if (epoch.starts(id)) {
+      note.keepsFirstRows = !inherits && (node.showInitialRows() || comesWithAnInput(epoch));
+      note.salt =
+          rowIds.digest(
+              inputs.stream()
+                  .map(read -> read.name().toString())
+                  .toList()
+                  .toString()
+                  .getBytes(UTF_8));
+    }
+    boolean done = Group.forEach(input, 1, state, budget, group -> apply(epoch, group, note));
+    if (done) {
+      closeEpoch(epoch, note);
+    }
+    note.save(state);
+    return done;
+  }
+
+  private boolean comesWithAnInput(Epoch epoch) {
+    return inputs.stream()
+        .anyMatch(input -> epoch.starts(input.id()) && input.predecessor().isEmpty());
+  }
+
+  private void apply(Epoch epoch, Group group, StreamNote note) {
+    if (group.key().isNull(0)) {
+      long rows = Objects.requireNonNull(group.nextWhateverItCosts()).weight();
+      note.initialRows += epoch.fills(id) ? rows : 0;
+      return;
+    }
+    NetChanges changes = new NetChanges(group.record(), note.mark);
+    Map<Row, Long> before = changes.weights(note.showsInitialRows);
+    for (Delta delta; (delta = group.nextWhateverItCosts()) != null; ) {
+      ByteReader in = group.rest(delta);
+      if (in.readByte() == INHERITED || note.keepsFirstRows || !epoch.fills(id)) {
+        changes.add(Row.wrap(in.readRest()), delta.weight());
+        note.changedAt(epoch.time());
+      }
+    }
+    emit(note, group.key().bytes(), before, changes.weights(note.showsInitialRows));
+    note.records += (changes.isEmpty() ? 0 : 1) - (group.record() == null ? 0 : 1);
+    if (changes.isEmpty()) {
+      group.deleteRecord();
+    } else {
+      group.saveRecord(changes.encode(note.mark));
+    }
+  }
+
+  private void closeEpoch(Epoch epoch, StreamNote note) {
+    if (epoch.isLastEmpty() && epoch.fills(id) && note.keepsFirstRows && note.initialRows > 0) {
+      note.setMark();
+      note.showsInitialRows = true;
+    }
+    Optional<Orders.Start> start = epoch.orders().startOf(id);
+    if (start.isPresent()) {
+      note.run = start.get().run();
+      if (!note.showsInitialRows) {
+        note.setMark();
+      }
+    }
+    if (note.records == 0) {
+      note.oldest = null;
+      note.oldestSinceMark = null;
+    } else if (note.oldest != null) {
+      tally.tell(Tally.Kind.OLDEST_CHANGE, id, Row.of(note.oldest));
+    }
+  }
+
+  private void emit(StreamNote note, byte[] rowId, Map<Row, Long> before, Map<Row, Long> after) {
+    if (!before.equals(after)) {
+      String shownId = HexFormat.of().formatHex(rowIds.digest(Keys.concat(note.salt, rowId)));
+      emit(shownId, before, -1);
+      emit(shownId, after, 1);
+    }
+  }
+
+  private void emit(String shownId, Map<Row, Long> images, int sign) {
+    boolean isUpdate =
+        images.size() > 1
+            && Collections.min(images.values()) < 0
+            && Collections.max(images.values()) > 0;
+    images.forEach(
+        (row, weight) ->
+            output.accept(
+                row.concat(Row.of(weight < 0 ? "DELETE" : "INSERT", isUpdate, shownId)),
+                sign * Math.abs(weight)));
+  }
+
+  /** The heir takes over the changes that the predecessor's readers had not consumed. */
+  public Heir heir(Succession succession) {
+    OperatorState old = wiring.stateOf(succession);
+    Conversion conversion = new Conversion(succession);
+    return (epoch, budget) -> {
+      StreamNote note = new StreamNote(state);
+      note.oldest = new StreamNote(old).oldest;
+      note.save(state);
+      return old.sweep(
+          KeyRange.ALL,
+          budget,
+          entry ->
+              new NetChanges(new ByteReader(entry.value()), 0)
+                  .weights(false)
+                  .forEach(
+                      (row, weight) ->
+                          send(
+                              old.entryKey(entry),
+                              INHERITED,
+                              conversion.apply(row).bytes(),
+                              weight)));
+    };
+  }
+}

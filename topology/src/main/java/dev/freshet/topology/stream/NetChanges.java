@@ -1,0 +1,74 @@
+package dev.freshet.topology.stream;
+
+import dev.freshet.schemas.row.ByteReader;
+import dev.freshet.schemas.row.ByteWriter;
+import dev.freshet.schemas.row.Row;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What has happened to one row since a stream's offset: each image that it had then or has now,
+ * with a weight. The part that came after the stream's mark is kept apart, as it is what a commit
+ * leaves.
+ */
+final class NetChanges {
+  private record Weights(long total, long sinceMark) {}
+
+  private final Map<Row, Weights> images = new TreeMap<>();
+
+  /** A record that was last written under an earlier mark has no changes since this one. */
+  NetChanges(@Nullable ByteReader record, long mark) {
+    if (record == null) {
+      return;
+    }
+    boolean isSameMark = record.readUnsigned() == mark;
+    while (record.hasMore()) {
+      Row row = Row.wrap(record.readSized());
+      long total = record.readSigned();
+      long sinceMark = record.readSigned();
+      put(row, new Weights(total, isSameMark ? sinceMark : 0));
+    }
+  }
+
+  ByteWriter encode(long mark) {
+    ByteWriter out = new ByteWriter(128).writeUnsigned(mark);
+    images.forEach(
+        (row, weights) ->
+            out.writeSized(row.bytes())
+                .writeSigned(weights.total())
+                .writeSigned(weights.sinceMark()));
+    return out;
+  }
+
+  boolean isEmpty() {
+    return images.isEmpty();
+  }
+
+  void add(Row row, long weight) {
+    Weights held = images.getOrDefault(row, new Weights(0, 0));
+    put(row, new Weights(held.total() + weight, held.sinceMark() + weight));
+  }
+
+  void consumeUpToMark() {
+    images.values().removeIf(weights -> weights.sinceMark() == 0);
+    images.replaceAll((row, weights) -> new Weights(weights.sinceMark(), weights.sinceMark()));
+  }
+
+  /** The images whose weights are not 0, counting all changes or only those up to the mark. */
+  Map<Row, Long> weights(boolean upToMark) {
+    Map<Row, Long> net = new TreeMap<>();
+    images.forEach(
+        (row, weights) -> net.put(row, weights.total() - (upToMark ? weights.sinceMark() : 0)));
+    net.values().removeIf(weight -> weight == 0);
+    return net;
+  }
+
+  private void put(Row row, Weights weights) {
+    if (weights.total() == 0 && weights.sinceMark() == 0) {
+      images.remove(row);
+    } else {
+      images.put(row, weights);
+    }
+  }
+}

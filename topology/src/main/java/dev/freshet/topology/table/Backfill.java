@@ -1,0 +1,116 @@
+package dev.freshet.topology.table;
+
+import dev.freshet.schemas.row.ByteReader;
+import dev.freshet.schemas.row.ByteWriter;
+import dev.freshet.schemas.row.Row;
+import dev.freshet.schemas.type.Bytes;
+import dev.freshet.state.Cursor;
+import dev.freshet.state.Entry;
+import dev.freshet.state.KeyRange;
+import dev.freshet.state.Keys;
+import dev.freshet.topology.flow.Budget;
+import dev.freshet.topology.flow.Epoch;
+import dev.freshet.topology.flow.OperatorState;
+import dev.freshet.topology.flow.Tally;
+import dev.freshet.topology.flow.Wiring;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gives a table's rows to new readers, in the order of their keys. While those are in preparation,
+ * each epoch gives a ration, and they hear of changes only to keys that they have been given.
+ */
+public final class Backfill {
+  /**
+   * How far the newcomers of a plan have been filled.
+   *
+   * @param next the first entry key that they lack, or null if they have all
+   * @param given how many entries {@code epoch} has given
+   */
+  private record Position(int planVersion, @Nullable Bytes next, long epoch, long given) {}
+
+  private static final Bytes START = Bytes.wrap(new byte[0]);
+
+  private final int table;
+  private final OperatorState state;
+  private final Tally tally;
+  private final Readers readers;
+  private Readers serving;
+  private @Nullable Bytes next;
+
+  /** The wiring is that of the operator whose entries are the table's rows. */
+  public Backfill(Wiring holder, Readers readers) {
+    this.table = holder.id().table();
+    this.state = holder.state();
+    this.tally = new Tally(holder.exchange());
+    this.readers = readers;
+    this.serving = readers;
+  }
+
+  /**
+   * Gives an epoch's share, which must come before its changes, and is repeated until it returns
+   * true.
+   */
+  public boolean advance(Epoch epoch, Budget budget, BiConsumer<Entry, Readers> give) {
+    if (!epoch.lineup().isPreparing() && !epoch.switchesPlans()) {
+      return true;
+    }
+    Readers newcomers = readers.of(epoch::fills);
+    Position from = position(epoch);
+    Bytes first = from.next();
+    // A table that is new itself tells its readers of all its rows as it gets them.
+    if (newcomers.isEmpty() || first == null || epoch.fills(table)) {
+      return true;
+    }
+    long ration = epoch.lineup().isPreparing() ? epoch.orders().fillRows() : Long.MAX_VALUE;
+    long given = from.epoch() == epoch.number() ? from.given() : 0;
+    Cursor cursor = state.cursor(KeyRange.ALL.startingAt(first.array()));
+    Entry entry = cursor.next();
+    for (; entry != null && given < ration && !budget.isSpent(); entry = cursor.next()) {
+      budget.spend(entry.size());
+      give.accept(entry, newcomers);
+      given++;
+    }
+    save(
+        new Position(
+            from.planVersion(),
+            entry == null ? null : Bytes.wrap(state.entryKey(entry)),
+            epoch.number(),
+            given));
+    if (entry != null && given == ration) {
+      tally.add(Tally.Kind.UNFILLED, table, 1);
+    }
+    return entry == null || given == ration;
+  }
+
+  /** Readies {@link #readersOf} for a piece of work. */
+  public void follow(Epoch epoch) {
+    boolean isPartial = epoch.lineup().isPreparing() && !epoch.fills(table);
+    next = isPartial ? position(epoch).next() : null;
+    serving = next == null ? readers : readers.of(reader -> !epoch.fills(reader));
+  }
+
+  /** Those that must hear of a change to the entry with this key. */
+  public Readers readersOf(Row key) {
+    return next == null || Keys.ORDER.compare(key.bytes(), next.array()) < 0 ? readers : serving;
+  }
+
+  private Position position(Epoch epoch) {
+    int version = epoch.lineup().newestVersion();
+
+    ByteReader in = state.fillPosition().orElse(null);
+    if (in == null || in.readInt() != version) {
+      return new Position(version, START, 0, 0);
+    }
+    long number = in.readUnsigned();
+    long given = in.readUnsigned();
+    return new Position(version, in.hasMore() ? Bytes.wrap(in.readSized()) : null, number, given);
+  }
+
+  private void save(Position position) {
+    ByteWriter out = new ByteWriter().writeUnsigned(position.planVersion());
+    out.writeUnsigned(position.epoch()).writeUnsigned(position.given());
+    Bytes key = position.next();
+    state.setFillPosition(key == null ? out : out.writeSized(key.array()));
+  }
+}

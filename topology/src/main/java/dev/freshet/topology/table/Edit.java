@@ -1,0 +1,70 @@
+package dev.freshet.topology.table;
+
+import dev.freshet.schemas.plan.Table;
+import dev.freshet.schemas.row.ByteReader;
+import dev.freshet.schemas.row.ByteWriter;
+import dev.freshet.schemas.row.Row;
+import dev.freshet.topology.flow.Budget;
+import dev.freshet.topology.flow.Columns;
+import dev.freshet.topology.flow.Delta;
+import dev.freshet.topology.flow.Exchange;
+import dev.freshet.topology.flow.Stage;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * A change to a source table that does not come from the log: a task's, or a row that the table
+ * inherits. Edits wait in a stage on the row's worker, where removals sort first.
+ *
+ * @param expected the row that a task saw under the same key. If the log has replaced it since,
+ *     that counts as the later change, and stands.
+ * @param birth the identity that the row brings along, or 0
+ * @param copies 0 for an inherited row that is deleted
+ */
+public record Edit(Kind kind, Row row, Optional<Row> expected, long birth, long copies) {
+  /** What happens to the row. Its position here is stored. */
+  public enum Kind {
+    REMOVE,
+    UPDATE,
+    INSERT,
+    INHERIT,
+    INHERIT_DELETED
+  }
+
+  private static final List<Kind> KINDS = List.of(Kind.values());
+
+  /** Sends it to the worker that holds its row. */
+  public void send(Table table, Exchange.Inbox inbox) {
+    Row key = table.key().isEmpty() ? row : row.project(Columns.toArray(table.key()));
+    ByteWriter out = new ByteWriter(row.bytes().length + 32).writeByte(KINDS.indexOf(kind));
+    out.writeSized(row.bytes()).writeUnsigned(birth);
+    expected.ifPresent(seen -> out.write(seen.bytes()));
+    inbox.sendToOwnerOf(key, out.toArray(), copies);
+  }
+
+  /** Takes the next edits from a stage. One with very many copies comes in parts. */
+  static List<Edit> take(Stage stage, int most, Budget budget) {
+    List<Edit> edits = new ArrayList<>();
+    for (Delta delta;
+        edits.size() < most && !budget.isSpent() && (delta = stage.next(budget)) != null; ) {
+      long copies = TableWriter.bounded(delta.weight());
+      if (copies != delta.weight()) {
+        stage.pushBack(new Delta(delta.bytes(), delta.weight() - copies));
+        budget.spendRows(copies);
+      }
+      ByteReader in = new ByteReader(delta.bytes());
+      Kind kind = KINDS.get(in.readByte());
+      Row row = Row.wrap(in.readSized());
+      long birth = in.readUnsigned();
+      edits.add(
+          new Edit(
+              kind,
+              row,
+              in.hasMore() ? Optional.of(Row.wrap(in.readRest())) : Optional.empty(),
+              birth,
+              copies));
+    }
+    return edits;
+  }
+}

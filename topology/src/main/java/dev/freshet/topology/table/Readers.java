@@ -1,0 +1,96 @@
+package dev.freshet.topology.table;
+
+import dev.freshet.schemas.row.Row;
+import dev.freshet.schemas.type.Bytes;
+import dev.freshet.topology.flow.Receiver;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.IntPredicate;
+import java.util.function.LongFunction;
+
+/** The operators that read one table, by what they want to hear. */
+public final class Readers implements Receiver {
+  private record Reader<T>(int table, T listener) {}
+
+  private final List<Reader<Receiver>> ofRows = new ArrayList<>();
+  private final List<Reader<Receiver>> ofIdentified = new ArrayList<>();
+  private final List<Reader<Receiver>> ofInserts = new ArrayList<>();
+  private final List<Reader<Consumer<RowEvent>>> ofEvents = new ArrayList<>();
+
+  public void add(int table, Receiver receiver) {
+    ofRows.add(new Reader<>(table, receiver));
+  }
+
+  /** Adds a reader of rows that have their identifier as a last column. */
+  public void addIdentified(int table, boolean insertsOnly, Receiver receiver) {
+    (insertsOnly ? ofInserts : ofIdentified).add(new Reader<>(table, receiver));
+  }
+
+  void addHistory(int table, Consumer<RowEvent> events) {
+    ofEvents.add(new Reader<>(table, events));
+  }
+
+  @Override
+  public void accept(Row row, long weight) {
+    for (Reader<Receiver> reader : ofRows) {
+      reader.listener().accept(row, weight);
+    }
+  }
+
+  /** The number of a row's copies changes. They are numbered from 0, and the last goes first. */
+  void changeCopies(Row row, LongFunction<Bytes> idOfCopy, long before, long after) {
+    send(ofIdentified, row, idOfCopy, before, after);
+  }
+
+  /** Copies of a row are inserted, whatever becomes of them in the same epoch. */
+  void insertCopies(Row row, LongFunction<Bytes> idOfCopy, long before, long after) {
+    send(ofInserts, row, idOfCopy, before, after);
+  }
+
+  /** Tells each reader of a row that the table held before it came. */
+  void introduce(Row row, LongFunction<Bytes> idOfCopy, long copies) {
+    accept(row, copies);
+    changeCopies(row, idOfCopy, 0, copies);
+    insertCopies(row, idOfCopy, 0, copies);
+  }
+
+  private static void send(
+      List<Reader<Receiver>> readers,
+      Row row,
+      LongFunction<Bytes> idOfCopy,
+      long before,
+      long after) {
+    if (readers.isEmpty()) {
+      return;
+    }
+    for (long copy = Math.min(before, after); copy < Math.max(before, after); copy++) {
+      Row identified = row.concat(Row.of(idOfCopy.apply(copy)));
+      readers.forEach(reader -> reader.listener().accept(identified, after > before ? 1 : -1));
+    }
+  }
+
+  void announce(RowEvent event) {
+    for (Reader<Consumer<RowEvent>> reader : ofEvents) {
+      reader.listener().accept(event);
+    }
+  }
+
+  /** Those that belong to some tables. */
+  Readers of(IntPredicate tables) {
+    Readers some = new Readers();
+    copy(ofRows, tables, some.ofRows);
+    copy(ofIdentified, tables, some.ofIdentified);
+    copy(ofInserts, tables, some.ofInserts);
+    copy(ofEvents, tables, some.ofEvents);
+    return some;
+  }
+
+  private static <T> void copy(List<Reader<T>> from, IntPredicate tables, List<Reader<T>> to) {
+    from.stream().filter(reader -> tables.test(reader.table())).forEach(to::add);
+  }
+
+  public boolean isEmpty() {
+    return ofRows.isEmpty() && ofIdentified.isEmpty() && ofInserts.isEmpty() && ofEvents.isEmpty();
+  }
+}

@@ -1,0 +1,51 @@
+package dev.freshet.topology.task;
+
+import dev.freshet.schemas.row.ByteWriter;
+import dev.freshet.schemas.row.Row;
+import dev.freshet.topology.flow.Budget;
+import dev.freshet.topology.flow.Delta;
+import dev.freshet.topology.flow.Epoch;
+import dev.freshet.topology.flow.Exchange;
+import dev.freshet.topology.flow.Operator;
+import dev.freshet.topology.flow.OperatorState;
+import dev.freshet.topology.flow.Orders;
+import dev.freshet.topology.flow.Receiver;
+import dev.freshet.topology.flow.Stage;
+import dev.freshet.topology.flow.Tally;
+import dev.freshet.topology.flow.Wiring;
+import java.math.BigDecimal;
+import java.util.Arrays;
+import java.util.Optional;
+
+/** Holds the value that a task would return, and reports it when a run starts. */
+public record Return(Wiring wiring) implements Operator {
+  public Receiver input() {
+    Exchange.Inbox inbox = wiring.exchange().inboxOf(wiring.id(), true);
+    return (row, weight) -> inbox.send(row.bytes(), 0, weight);
+  }
+
+  @Override
+  public boolean advance(Epoch epoch, Stage input, Budget budget) {
+    OperatorState state = wiring.state();
+    for (Delta delta = input.next(budget); delta != null; delta = input.next(budget)) {
+      byte[] value = delta.bytes();
+      if (delta.weight() > 0) {
+        state.setNote(new ByteWriter().write(value));
+      } else if (state.note().filter(held -> Arrays.equals(held.readRest(), value)).isPresent()) {
+        state.clearNote();
+      }
+    }
+    int statement = wiring.id().table();
+    Optional<Orders.Start> start = epoch.orders().startOf(statement);
+    if (start.isPresent()) {
+      state
+          .note()
+          .map(held -> Row.of(BigDecimal.valueOf(statement)).concat(Row.wrap(held.readRest())))
+          .ifPresent(
+              detail ->
+                  new Tally(wiring.exchange())
+                      .tell(Tally.Kind.RETURN_VALUE, start.get().run(), detail));
+    }
+    return true;
+  }
+}

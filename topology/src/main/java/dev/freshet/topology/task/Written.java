@@ -1,0 +1,24 @@
+package dev.freshet.topology.task;
+
+import dev.freshet.schemas.plan.Table;
+import dev.freshet.topology.flow.Operator;
+import dev.freshet.topology.flow.Receiver;
+import dev.freshet.topology.flow.Wiring;
+
+/** A task's target as one statement leaves it, for the statements after that one. */
+public sealed interface Written extends Operator permits WrittenKeys, WrittenRows {
+  static Written of(Table table, int statement, Wiring wiring, Receiver output) {
+    Target target = new Target(table);
+    return target.isKeyed()
+        ? new WrittenKeys(target, wiring, output)
+        : new WrittenRows(target, statement, wiring, output);
+  }
+
+  boolean exchanges();
+
+  /** Takes the target's rows, with their identifiers, as the statement finds them. */
+  Receiver found();
+
+  /** Takes what the statement's {@link Write} gives its readers. */
+  Receiver effects();
+}

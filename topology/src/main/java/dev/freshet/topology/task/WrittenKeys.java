@@ -1,0 +1,134 @@
+package dev.freshet.topology.task;
+
+import dev.freshet.schemas.row.ByteReader;
+import dev.freshet.schemas.row.ByteWriter;
+import dev.freshet.schemas.row.Row;
+import dev.freshet.state.Keys;
+import dev.freshet.topology.flow.Budget;
+import dev.freshet.topology.flow.Delta;
+import dev.freshet.topology.flow.Epoch;
+import dev.freshet.topology.flow.Exchange;
+import dev.freshet.topology.flow.Group;
+import dev.freshet.topology.flow.Outcomes;
+import dev.freshet.topology.flow.Receiver;
+import dev.freshet.topology.flow.Stage;
+import dev.freshet.topology.flow.Wiring;
+import dev.freshet.topology.table.RowIds;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A table with a key, as a statement leaves it. For each key it keeps the row that the statement
+ * found and what the statement does to it. Both come from the key's own worker.
+ */
+final class WrittenKeys implements Written {
+  private static final int FOUND = 0;
+  private static final int EFFECT = 1;
+
+  private final Target target;
+  private final Wiring wiring;
+  private final Exchange.Inbox inbox;
+  private final Receiver output;
+  private final RowIds rowIds = new RowIds();
+
+  WrittenKeys(Target target, Wiring wiring, Receiver output) {
+    this.target = target;
+    this.wiring = wiring;
+    this.inbox = wiring.exchange().inboxOf(wiring.id(), false);
+    this.output = output;
+  }
+
+  /** An effect as a row: the key, whether the key's row goes, and the row that comes, if any. */
+  static Row rowOf(Row key, Touches.Effect effect, Target target) {
+    boolean removes =
+        effect.change().filter(change -> change.kind() != Touch.Kind.UPDATE).isPresent();
+    Row coming =
+        Stream.concat(
+                effect.arrival().stream(), effect.change().filter(change -> !removes).stream())
+            .map(Touch::after)
+            .max(Comparator.comparing(target::positionOf, Keys.ORDER))
+            .orElse(Row.EMPTY);
+    return key.concat(Row.of(removes)).concat(coming);
+  }
+
+  @Override
+  public boolean exchanges() {
+    return false;
+  }
+
+  @Override
+  public Receiver found() {
+    return (row, weight) -> send(target.keyOf(row), FOUND, row.bytes(), weight);
+  }
+
+  @Override
+  public Receiver effects() {
+    return (row, weight) ->
+        send(
+            row.slice(0, target.keyWidth()),
+            EFFECT,
+            Keys.suffix(row.bytes(), row.start(target.keyWidth())),
+            weight);
+  }
+
+  private void send(Row key, int part, byte[] value, long weight) {
+    inbox.send(
+        new ByteWriter().write(key.bytes()).writeByte(part).write(value).toArray(), 0, weight);
+  }
+
+  @Override
+  public boolean advance(Epoch epoch, Stage input, Budget budget) {
+    return Group.forEach(input, target.keyWidth(), wiring.state(), budget, this::apply);
+  }
+
+  private void apply(Group group) {
+    ByteReader record = group.record();
+    Row[] parts = {Row.EMPTY, Row.EMPTY};
+    if (record != null) {
+      Arrays.setAll(parts, part -> Row.wrap(record.readSized()));
+    }
+    Row before = result(group.key(), parts[FOUND], parts[EFFECT]);
+    for (Delta delta; (delta = group.nextWhateverItCosts()) != null; ) {
+      ByteReader in = group.rest(delta);
+      int part = in.readByte();
+      Row value = Row.wrap(in.readRest());
+      if (delta.weight() > 0) {
+        parts[part] = value;
+      } else if (value.equals(parts[part])) {
+        parts[part] = Row.EMPTY;
+      }
+    }
+    Outcomes.replace(before, result(group.key(), parts[FOUND], parts[EFFECT]), output);
+    if (parts[FOUND].equals(Row.EMPTY) && parts[EFFECT].equals(Row.EMPTY)) {
+      group.deleteRecord();
+    } else {
+      group.saveRecord(
+          new ByteWriter().writeSized(parts[FOUND].bytes()).writeSized(parts[EFFECT].bytes()));
+    }
+  }
+
+  private @Nullable Row result(Row key, Row found, Row effect) {
+    Row held = found.equals(Row.EMPTY) ? null : found;
+    if (effect.equals(Row.EMPTY)) {
+      return held;
+    }
+    boolean removes = Objects.equals(effect.get(0), true);
+    Row left = removes ? null : held;
+    Row coming = Row.wrap(Keys.suffix(effect.bytes(), effect.start(1)));
+    if (coming.equals(Row.EMPTY) || (held != null && isTooLate(coming, held, removes))) {
+      return left;
+    }
+    return coming.concat(
+        left == null
+            ? Row.of(rowIds.ofKey(key.bytes()))
+            : left.slice(target.width(), target.width() + 1));
+  }
+
+  private boolean isTooLate(Row coming, Row held, boolean isDeleted) {
+    int order = Keys.ORDER.compare(target.positionOf(coming), target.positionOf(held));
+    return target.sequenceBy().isPresent() && (order < 0 || (order == 0 && isDeleted));
+  }
+}

@@ -1,0 +1,69 @@
+package dev.freshet.topology.worker;
+
+import dev.freshet.schemas.log.Command;
+import dev.freshet.schemas.log.LogRecord;
+import dev.freshet.schemas.plan.Plan;
+import dev.freshet.schemas.plan.Table;
+import dev.freshet.schemas.plan.Task;
+import dev.freshet.topology.flow.Orders;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+
+/** Reads a marker's commands as {@link Orders} for the epochs on its two sides. */
+final class MarkerOrders {
+  private MarkerOrders() {}
+
+  static Orders opening(LogRecord.Marker marker) {
+    int fillRows = 0;
+    Map<Long, Boolean> ends = new TreeMap<>();
+    for (Command command : marker.commands()) {
+      if (command instanceof Command.Fill fill) {
+        fillRows = fill.rows();
+      } else if (command instanceof Command.End end) {
+        ends.put(end.run(), end.commits());
+      }
+    }
+    return new Orders(fillRows, ends, List.of(), List.of());
+  }
+
+  /** Adds to the orders that an epoch opened with. */
+  static Orders closing(LogRecord.Marker marker, Orders opening, Plan plan) {
+    List<Orders.Start> starts = new ArrayList<>();
+    List<Orders.Read> reads = new ArrayList<>();
+    for (Command command : marker.commands()) {
+      if (command instanceof Command.Start start) {
+        Set<Integer> tables = new TreeSet<>();
+        plan.task(start.task())
+            .filter(task -> canRun(task, plan))
+            .ifPresent(
+                task -> {
+                  tables.addAll(task.statements());
+                  tables.addAll(task.streams());
+                });
+        starts.add(new Orders.Start(start.run(), tables, start.time(), start.returnValues()));
+      } else if (command instanceof Command.Read read) {
+        plan.table(read.table())
+            .ifPresent(
+                table -> {
+                  reads.add(new Orders.Read(read.request(), table.id(), read.limit()));
+                  if (read.marks() && table.role() == Table.Role.STREAM) {
+                    starts.add(
+                        new Orders.Start(
+                            read.request(), Set.of(table.id()), marker.time(), Map.of()));
+                  }
+                });
+      }
+    }
+    return new Orders(opening.fillRows(), opening.ends(), starts, reads);
+  }
+
+  /** A task with a halted statement would consume its streams and do only part of its work. */
+  static boolean canRun(Task task, Plan plan) {
+    return task.statements().stream()
+        .allMatch(id -> plan.table(id).filter(table -> table.halted().isEmpty()).isPresent());
+  }
+}

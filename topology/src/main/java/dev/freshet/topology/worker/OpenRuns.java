@@ -1,0 +1,133 @@
+package dev.freshet.topology.worker;
+
+import dev.freshet.schemas.StoredJson;
+import dev.freshet.schemas.log.Command;
+import dev.freshet.schemas.log.Progress;
+import dev.freshet.schemas.plan.Node;
+import dev.freshet.schemas.plan.Plan;
+import dev.freshet.schemas.plan.Task;
+import dev.freshet.schemas.row.Row;
+import dev.freshet.state.Cursor;
+import dev.freshet.state.Direction;
+import dev.freshet.state.Entry;
+import dev.freshet.state.Store;
+import dev.freshet.topology.flow.StateKeys;
+import dev.freshet.topology.flow.Tally;
+import java.math.BigDecimal;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/** The runs of tasks that have started and not ended, as one worker knows them. */
+final class OpenRuns {
+  private static final StoredJson<Run> FORMAT = new StoredJson<>("A worker's run", Run.class, 1);
+  private static final Progress.Outcome NOTHING =
+      new Progress.Outcome(0, 0, 0, Optional.empty(), Optional.empty());
+
+  /**
+   * One run.
+   *
+   * @param epoch the one that it started at the end of
+   * @param outcome complete once that epoch has finished
+   */
+  record Run(long number, long epoch, List<Statement> statements, Progress.Outcome outcome) {}
+
+  /** The target is present for a statement that writes. */
+  record Statement(int id, OptionalInt target) {}
+
+  private final Store store;
+  private final Map<Long, Run> runs = new TreeMap<>();
+
+  OpenRuns(Store store) {
+    this.store = store;
+    Cursor stored = store.cursor(StateKeys.RUNS, Direction.FORWARD);
+    for (Entry entry = stored.next(); entry != null; entry = stored.next()) {
+      Run run = FORMAT.decode(entry.value());
+      runs.put(run.number(), run);
+    }
+  }
+
+  void start(Command.Start start, long epoch, Plan plan) {
+    List<Statement> statements =
+        plan
+            .task(start.task())
+            .filter(task -> MarkerOrders.canRun(task, plan))
+            .map(Task::statements)
+            .orElse(List.of())
+            .stream()
+            .map(id -> plan.table(id).orElseThrow())
+            .map(
+                table ->
+                    new Statement(
+                        table.id(),
+                        table.query() instanceof Node.Write write
+                            ? OptionalInt.of(write.target())
+                            : OptionalInt.empty()))
+            .toList();
+    put(new Run(start.run(), epoch, statements, NOTHING));
+  }
+
+  Optional<Run> find(long number) {
+    return Optional.ofNullable(runs.get(number));
+  }
+
+  /** Works out a run's outcome from all that its epoch has told of it. */
+  void conclude(long number, List<Tally.Fact> facts) {
+    Run run = Objects.requireNonNull(runs.get(number));
+    List<Integer> order = run.statements().stream().map(Statement::id).toList();
+    Comparator<Row> byStatement =
+        Comparator.comparing(
+            detail ->
+                order.indexOf(((BigDecimal) Objects.requireNonNull(detail.get(0))).intValue()));
+    Optional<Progress.Fault> fault =
+        details(facts, Tally.Kind.FAULT)
+            .min(byStatement.thenComparing(Comparator.naturalOrder()))
+            .map(
+                detail ->
+                    new Progress.Fault(
+                        String.valueOf(detail.get(1)), String.valueOf(detail.get(2))));
+    Progress.Outcome outcome =
+        new Progress.Outcome(
+            sum(facts, Tally.Kind.INSERTED),
+            sum(facts, Tally.Kind.UPDATED),
+            sum(facts, Tally.Kind.DELETED),
+            fault,
+            details(facts, Tally.Kind.RETURN_VALUE)
+                .max(byStatement)
+                .map(detail -> (String) detail.get(1)));
+    put(new Run(number, run.epoch(), run.statements(), outcome));
+  }
+
+  private static Stream<Row> details(List<Tally.Fact> facts, Tally.Kind kind) {
+    return facts.stream().filter(fact -> fact.kind() == kind).map(Tally.Fact::detail);
+  }
+
+  private static long sum(List<Tally.Fact> facts, Tally.Kind kind) {
+    return facts.stream().filter(fact -> fact.kind() == kind).mapToLong(Tally.Fact::count).sum();
+  }
+
+  void forget(long number) {
+    if (runs.remove(number) != null) {
+      store.delete(StateKeys.run(number));
+    }
+  }
+
+  /** The outcomes of those that had started by the end of an epoch. */
+  Map<Long, Progress.Outcome> outcomesAt(long epoch) {
+    Map<Long, Progress.Outcome> outcomes = new TreeMap<>();
+    runs.values().stream()
+        .filter(run -> run.epoch() <= epoch)
+        .forEach(run -> outcomes.put(run.number(), run.outcome()));
+    return outcomes;
+  }
+
+  private void put(Run run) {
+    runs.put(run.number(), run);
+    store.put(StateKeys.run(run.number()), FORMAT.encode(run));
+  }
+}

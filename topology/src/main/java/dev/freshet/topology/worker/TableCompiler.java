@@ -1,0 +1,107 @@
+package dev.freshet.topology.worker;
+
+import dev.freshet.schemas.log.TableChange;
+import dev.freshet.schemas.plan.Node;
+import dev.freshet.schemas.plan.Table;
+import dev.freshet.topology.flow.OperatorId;
+import dev.freshet.topology.flow.Wiring;
+import dev.freshet.topology.table.Dump;
+import dev.freshet.topology.table.ErrorLedger;
+import dev.freshet.topology.table.Output;
+import dev.freshet.topology.table.Readers;
+import dev.freshet.topology.table.Sequence;
+import dev.freshet.topology.table.SourceOutput;
+import dev.freshet.topology.table.TableWriter;
+import java.util.function.Consumer;
+
+/** Adds each table of a plan to a {@link Dataflow}: its query, and what takes the query's rows. */
+final class TableCompiler {
+  private final Dataflow dataflow;
+  private final Site site;
+  private final ErrorLedger ledger;
+
+  TableCompiler(Dataflow dataflow, Site site) {
+    this.dataflow = dataflow;
+    this.site = site;
+    this.ledger =
+        ErrorLedger.ofPipeline(site.store(), site.exchange(), dataflow.readersOf(Table.ERRORS_ID));
+    dataflow.lastSteps().add(new Step(OperatorId.ERROR_LEDGER, ledger));
+  }
+
+  void add(Table table) {
+    if (table.query() instanceof Node.Sequence sequence) {
+      addSourceTable(table, sequence);
+    } else if (table.role() != Table.Role.STATEMENT) {
+      addQuery(table);
+    } else if (table.halted().isEmpty()) {
+      addStatement(table);
+    }
+  }
+
+  private void addSourceTable(Table table, Node.Sequence node) {
+    Readers readers = dataflow.readersOf(table.id());
+    Sequence sequence = new Sequence(table, node, wiring(table, 1), readers);
+    dataflow.sequences().put(table.id(), sequence);
+    dataflow.setLevelOf(table.id(), 0);
+    if (table.predecessor().isPresent()) {
+      dataflow
+          .heirs()
+          .add(
+              new Dataflow.Inheritance(table.id(), true, sequence.heir(table.predecessor().get())));
+      dataflow.needLevel(1);
+    }
+    if (table.id() == Table.ERRORS_ID) {
+      // The ledger feeds it too, so only its output knows all its rows.
+      Output output = output(table, new Readers());
+      readers.add(table.id(), output.input());
+      dataflow.lastSteps().add(new Step(OperatorId.outputOf(table.id()), output));
+    } else if (table.published()) {
+      Wiring output = wiring(table, 0);
+      dataflow.add(
+          0, new Step(output.id(), new SourceOutput(sequence, output, writer(table, output))));
+    }
+  }
+
+  private void addQuery(Table table) {
+    Output output = output(table, dataflow.readersOf(table.id()));
+    QueryCompiler query = new QueryCompiler(table, dataflow, site, ledger);
+    int level =
+        table.halted().isPresent()
+            ? query.compileHalted(output.input())
+            : query.compile(output.input()) + (table.exchange() ? 1 : 0);
+    dataflow.setLevelOf(table.id(), level);
+    dataflow.add(level, Step.of(output::fill));
+    dataflow.add(level, new Step(OperatorId.outputOf(table.id()), output));
+    Dump dump = output.dump();
+    dataflow.add(
+        level, Step.of((epoch, budget) -> dump.advance(epoch, budget, site.outbox()::toAnswers)));
+  }
+
+  /** A statement's error rows are not published: they fail its task's runs. */
+  private void addStatement(Table table) {
+    OperatorId id = OperatorId.faultsOf(table);
+    ErrorLedger faults = ErrorLedger.ofStatement(site.store(), site.exchange(), id);
+    int level =
+        new QueryCompiler(table, dataflow, site, faults).compile(dataflow.readersOf(table.id()));
+    dataflow.setLevelOf(table.id(), level);
+    dataflow.add(level, new Step(id, faults));
+    dataflow.add(level, Step.of((epoch, budget) -> faults.failRun(epoch)));
+    dataflow.needLevel(level + 1);
+  }
+
+  private Output output(Table table, Readers readers) {
+    Wiring wiring = wiring(table, 0);
+    return new Output(table, wiring, readers, writer(table, wiring));
+  }
+
+  private TableWriter writer(Table table, Wiring output) {
+    Consumer<TableChange> topic =
+        table.published() ? site.outbox().toTable(dataflow.plan(), table) : change -> {};
+    return new TableWriter(table, site.worker(), output, topic);
+  }
+
+  private Wiring wiring(Table table, int position) {
+    OperatorId id = new OperatorId(table.id(), position);
+    return site.wiring(id, ledger.of(table, id, ColumnNames.of(table)));
+  }
+}
