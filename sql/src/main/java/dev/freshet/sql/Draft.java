@@ -14,15 +14,22 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.stream.IntStream;
 
-/**
- * A table before it is compared with the previous plan. Only a source's columns have their ids yet.
- */
+/** A table before it is compared with the previous plan. */
 record Draft(
     List<Column> columns,
     PlannedQuery query,
     Optional<Origin> origin,
     boolean published,
     Presentation presentation) {
+  /** Those of a source's table and of a history table are settled; others follow their names. */
+  boolean hasColumnIds() {
+    return origin.isPresent() || query.node() instanceof Node.History;
+  }
+
+  Draft withColumns(List<Column> others) {
+    return new Draft(others, query, origin, published, presentation);
+  }
+
   static Draft of(SourceTable table) {
     return new Draft(
         table.columns(),

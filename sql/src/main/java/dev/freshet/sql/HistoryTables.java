@@ -8,6 +8,7 @@ import dev.freshet.schemas.type.DataType;
 import dev.freshet.sql.algebra.PlannedQuery;
 import dev.freshet.sql.syntax.Name;
 import dev.freshet.sql.syntax.Statement;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
@@ -49,10 +50,26 @@ final class HistoryTables {
         Stream.concat(table.types().stream(), Stream.of(time, time, DataType.BOOLEAN)).toList();
     Node node = new Node.History(table.id(), tracked(statement.tracked(), names), types);
     List<Integer> key = Stream.concat(table.key().stream(), Stream.of(names.size())).toList();
-    return Draft.of(
-        Stream.concat(names.stream(), ADDED.stream()).toList(),
-        PlannedQuery.stored(node, key, table.key()),
-        statement.sql());
+    Draft draft =
+        Draft.of(
+            Stream.concat(names.stream(), ADDED.stream()).toList(),
+            PlannedQuery.stored(node, key, table.key()),
+            statement.sql());
+    return draft.withColumns(withIdsOf(table, draft.columns()));
+  }
+
+  /**
+   * The table's ids carry versions through a rename. The added columns get ids that it never has.
+   */
+  private static List<Column> withIdsOf(Table table, List<Column> columns) {
+    List<Column> result = new ArrayList<>();
+    int own = table.columns().size();
+    for (Column column : columns) {
+      int place = result.size();
+      int id = place < own ? table.columns().get(place).id() : own - place - 1;
+      result.add(new Column(id, column.name(), column.type()));
+    }
+    return result;
   }
 
   private static List<Integer> tracked(List<Name> written, List<String> names) {

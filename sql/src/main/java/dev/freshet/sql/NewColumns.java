@@ -1,5 +1,6 @@
 package dev.freshet.sql;
 
+import dev.freshet.schemas.plan.Column;
 import dev.freshet.schemas.plan.Origin;
 import dev.freshet.schemas.plan.Plan;
 import dev.freshet.schemas.plan.Table;
@@ -29,41 +30,42 @@ final class NewColumns {
             table ->
                 previous
                     .flatMap(plan -> plan.table(table.name()))
-                    .flatMap(Table::origin)
+                    .filter(deployed -> ignoring.contains(table.origin().source()))
                     .filter(
                         deployed ->
-                            ignoring.contains(deployed.source())
-                                && isSameTable(deployed, table.origin()))
-                    .map(deployed -> narrowed(table, deployed.columns()))
+                            deployed.origin().filter(table.origin()::isSameTable).isPresent())
+                    .map(deployed -> narrowed(table, deployed))
                     .orElse(table))
         .toList();
   }
 
-  private static boolean isSameTable(Origin a, Origin b) {
-    return a.source().equals(b.source())
-        && a.schema().equals(b.schema())
-        && a.table().equals(b.table());
-  }
-
-  private static SourceTable narrowed(SourceTable table, List<String> known) {
+  private static SourceTable narrowed(SourceTable table, Table deployed) {
     Origin origin = table.origin();
+    Set<Integer> known = deployed.columns().stream().map(Column::id).collect(Collectors.toSet());
     List<Integer> kept =
         IntStream.range(0, table.columns().size())
             .filter(
                 column ->
-                    known.contains(origin.columns().get(column)) || table.key().contains(column))
+                    known.contains(table.columns().get(column).id())
+                        || table.key().contains(column))
             .boxed()
             .toList();
+    if (kept.isEmpty()) {
+      // A table cannot do without columns.
+      return table;
+    }
     return new SourceTable(
         table.name(),
         new Origin(
             origin.source(),
             origin.schema(),
             origin.table(),
-            kept.stream().map(origin.columns()::get).toList()),
+            kept.stream().map(origin.columns()::get).toList(),
+            origin.shape()),
         kept.stream().map(table.columns()::get).toList(),
         table.key().stream().map(kept::indexOf).toList(),
         table.published(),
-        table.location());
+        table.location(),
+        table.initialValues());
   }
 }

@@ -4,6 +4,7 @@ import dev.freshet.schemas.plan.Column;
 import dev.freshet.schemas.plan.QualifiedName;
 import dev.freshet.schemas.plan.Table;
 import dev.freshet.schemas.problem.InvalidPipelineException;
+import dev.freshet.schemas.problem.Problem;
 import dev.freshet.sql.Declarations.Created;
 import dev.freshet.sql.Declarations.Declared;
 import dev.freshet.sql.Declarations.FromSource;
@@ -15,6 +16,7 @@ import dev.freshet.sql.bind.Relation;
 import dev.freshet.sql.bind.Tables;
 import dev.freshet.sql.syntax.Name;
 import dev.freshet.sql.syntax.Query;
+import dev.freshet.sql.syntax.Setting;
 import dev.freshet.sql.syntax.Statement;
 import dev.freshet.sql.syntax.Wording;
 import java.util.ArrayList;
@@ -37,6 +39,7 @@ final class ObjectPlanner {
   private final PlanBuilder plan;
   private final Problems problems;
   private final Map<QualifiedName, Optional<Planned>> done = new HashMap<>();
+  private final Map<QualifiedName, List<Problem>> mistakes = new HashMap<>();
   private final List<QualifiedName> underWay = new ArrayList<>();
 
   /** Made at first use: a pipeline of sources alone need not load Calcite. */
@@ -58,7 +61,13 @@ final class ObjectPlanner {
     QualifiedName name = declared.name();
     if (!done.containsKey(name)) {
       underWay.add(name);
-      problems.attempt(() -> done.put(name, Optional.of(plan(declared))));
+      try {
+        done.put(name, Optional.of(plan(declared)));
+      } catch (InvalidPipelineException e) {
+        e.problems().forEach(problems::add);
+        mistakes.put(name, e.problems());
+        plan.failed(name, e.problems());
+      }
       underWay.remove(underWay.size() - 1);
     }
     return done.computeIfAbsent(name, unused -> Optional.empty());
@@ -94,12 +103,24 @@ final class ObjectPlanner {
   }
 
   private Planned table(Declared declared, Draft draft) {
-    Table table =
-        plan.add(
-            declared, new TableOptions(draft, this::binder).apply(declarations.settings(declared)));
+    List<Setting> settings = declarations.settings(declared);
+    if (plan.followsSource() && declared instanceof FromSource) {
+      // A comment on a column that is gone must not hold up the source.
+      settings = settings.stream().filter(setting -> fits(draft, setting)).toList();
+    }
+    Table table = plan.add(declared, new TableOptions(draft, this::binder).apply(settings));
     List<String> names = table.columns().stream().map(Column::name).toList();
     return new Planned(
         Relation.scanning(draft.query().storedAs(table.id()), names), Optional.of(table));
+  }
+
+  private boolean fits(Draft draft, Setting setting) {
+    try {
+      new TableOptions(draft, this::binder).apply(List.of(setting));
+      return true;
+    } catch (InvalidPipelineException e) {
+      return false;
+    }
   }
 
   private QueryBinder binder() {
@@ -150,6 +171,8 @@ final class ObjectPlanner {
               .formatted(MAX_CHAIN));
     }
     // The mistake of an object that failed has been noted; its readers add none.
-    return planned(target).orElseThrow(() -> new InvalidPipelineException(List.of()));
+    return planned(target)
+        .orElseThrow(
+            () -> new InvalidPipelineException(mistakes.getOrDefault(target.name(), List.of())));
   }
 }

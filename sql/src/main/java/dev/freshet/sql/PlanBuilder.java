@@ -3,16 +3,16 @@ package dev.freshet.sql;
 import dev.freshet.schemas.plan.Column;
 import dev.freshet.schemas.plan.Limits;
 import dev.freshet.schemas.plan.Node;
+import dev.freshet.schemas.plan.Origin;
 import dev.freshet.schemas.plan.Plan;
 import dev.freshet.schemas.plan.Presentation;
 import dev.freshet.schemas.plan.QualifiedName;
 import dev.freshet.schemas.plan.Table;
 import dev.freshet.schemas.problem.InvalidPipelineException;
+import dev.freshet.schemas.problem.Problem;
 import dev.freshet.sql.Declarations.Declared;
 import dev.freshet.sql.algebra.PlannedQuery;
-import dev.freshet.sql.syntax.Wording;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -27,10 +27,14 @@ final class PlanBuilder {
   private final Limits limits;
   private final List<Table> tables = new ArrayList<>(List.of(Table.errors()));
   private final Map<String, Integer> generations;
+  private final Optional<Successions> successions;
+  private final Optional<Halts> halts;
   private int nextTableId;
 
-  PlanBuilder(Optional<Plan> previous, Limits limits) {
+  PlanBuilder(Optional<Plan> previous, Limits limits, Optional<Halts> halts) {
     this.previous = previous;
+    this.halts = halts;
+    this.successions = previous.map(plan -> new Successions(plan, tables));
     this.limits = limits;
     this.generations =
         new HashMap<>(
@@ -42,62 +46,64 @@ final class PlanBuilder {
     QualifiedName name = declared.name();
     Optional<Table> old = previous.flatMap(plan -> plan.table(name));
     List<Column> columns =
-        draft.origin().isPresent() || old.isEmpty()
+        draft.hasColumnIds() || old.isEmpty()
             ? draft.columns()
             : withIdsOf(old.get(), draft.columns());
+    successions.ifPresent(known -> known.noteInitialValues(columns, declared));
     Table table =
-        old.map(
-                kept ->
-                    table(kept.id(), name, kept.generation(), kept.schemaVersion(), columns, draft))
-            .filter(
-                candidate -> withoutPresentation(candidate).equals(withoutPresentation(old.get())))
+        old.filter(kept -> kept.halted().isEmpty())
+            .flatMap(kept -> unchanged(kept, columns, draft))
             .orElseGet(() -> nextGeneration(declared, old, columns, draft));
     tables.add(table);
     return table;
   }
 
+  private Optional<Table> unchanged(Table old, List<Column> columns, Draft draft) {
+    Table table =
+        table(old.id(), old.name(), old.generation(), old.schemaVersion(), columns, draft);
+    return withoutPresentation(table).equals(withoutPresentation(old))
+        ? Optional.of(old.predecessor().map(table::succeeding).orElse(table))
+        : Optional.empty();
+  }
+
   private Table nextGeneration(
       Declared declared, Optional<Table> old, List<Column> columns, Draft draft) {
     QualifiedName name = declared.name();
-    if (old.filter(table -> table.query() instanceof Node.History).isPresent()) {
-      throw new InvalidPipelineException(
-          declared.location(),
-          "This would rebuild the history table %s and lose its versions, because its definition or its source table has changed. Undo the change, or drop it and create one under a new name."
-              .formatted(Wording.name(name)));
-    }
-    if (old.filter(table -> table.query() instanceof Node.Sequence && table.origin().isEmpty())
-        .isPresent()) {
-      checkReload(declared);
-    }
     int schemaVersion =
         old.filter(unused -> draft.origin().isPresent())
             .map(table -> table.schemaVersion() + 1)
             .orElse(1);
-    return table(
-        nextTableId++,
-        name,
-        generations.merge(name.toString(), 1, Integer::sum),
-        schemaVersion,
-        columns,
-        draft);
+    int generation = generations.getOrDefault(name.toString(), 0) + 1;
+    Table table = table(nextTableId, name, generation, schemaVersion, columns, draft);
+    if (old.isPresent()) {
+      // What it has missed makes resuming a stream or a history the user's decision.
+      if (halts.isPresent() && old.get().halted().isPresent() && cannotBeDerived(old.get())) {
+        throw new InvalidPipelineException(declared.location(), old.get().halted().get());
+      }
+      table =
+          successions
+              .orElseThrow()
+              .between(old.get(), table, declared)
+              .map(table::succeeding)
+              .orElse(table);
+    }
+    nextTableId++;
+    generations.put(name.toString(), generation);
+    return table;
   }
 
-  /** A declared table may hold rows whose files or records are long gone. */
-  private static void checkReload(Declared declared) {
-    String name = Wording.name(declared.name());
-    if (!(declared instanceof Declarations.Loaded loaded)) {
-      throw new InvalidPipelineException(
-          declared.location(),
-          "%s is a declared table, and this would lose its rows. Choose another name, or drop it first."
-              .formatted(name));
-    } else if (!loaded.declaration().statement().reloadOnChange()) {
-      throw new InvalidPipelineException(
-          declared.location(),
-          ("This would empty %s, because its columns, key, SEQUENCE BY, PUBLISH or warehouse have changed."
-                  + " To fill it again from the files and records that still exist, add ON_CHANGE = RELOAD."
-                  + " To keep its rows, undo the change and declare a second table.")
-              .formatted(name));
-    }
+  private static boolean cannotBeDerived(Table table) {
+    return table.query() instanceof Node.History || table.query() instanceof Node.Stream;
+  }
+
+  /** Whether what no longer plans is halted, where a deploy would be refused. */
+  boolean followsSource() {
+    return halts.isPresent();
+  }
+
+  /** Notes why a table, a view or a task cannot be planned. */
+  void failed(QualifiedName object, List<Problem> problems) {
+    halts.ifPresent(known -> known.failed(object, problems));
   }
 
   private Table table(
@@ -127,7 +133,7 @@ final class PlanBuilder {
   private static List<Column> withIdsOf(Table old, List<Column> columns) {
     Map<String, Integer> ids =
         old.columns().stream().collect(Collectors.toMap(Column::name, Column::id));
-    int greatest = Collections.max(ids.values());
+    int greatest = ids.values().stream().reduce(0, Math::max);
     List<Column> result = new ArrayList<>();
     for (Column column : columns) {
       Integer id = ids.get(column.name());
@@ -149,13 +155,14 @@ final class PlanBuilder {
         table.key(),
         table.query(),
         table.exchange(),
-        table.origin(),
+        table.origin().map(Origin::withoutShape),
         table.published(),
         table.limits(),
         Presentation.NONE);
   }
 
   Plan build() {
+    halts.ifPresent(known -> known.complete(tables, new ArrayList<>()));
     return previous
         .filter(
             plan ->

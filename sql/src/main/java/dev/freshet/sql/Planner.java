@@ -1,8 +1,12 @@
 package dev.freshet.sql;
 
 import dev.freshet.schemas.plan.Limits;
+import dev.freshet.schemas.plan.Origin;
 import dev.freshet.schemas.plan.Plan;
+import dev.freshet.schemas.plan.Table;
+import dev.freshet.schemas.problem.Location;
 import dev.freshet.schemas.source.SourceTable;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
@@ -23,11 +27,42 @@ public final class Planner {
     return DeepStack.call(
         () -> {
           Problems problems = new Problems();
-          PlanBuilder plan = new PlanBuilder(previous, limits);
+          PlanBuilder plan = new PlanBuilder(previous, limits, Optional.empty());
           List<SourceTable> tables = NewColumns.withoutIgnored(catalog, sql.sources(), previous);
           new ObjectPlanner(new Declarations(sql, tables, problems), plan, problems).planAll();
           problems.throwIfAny();
           return plan.build();
         });
+  }
+
+  /**
+   * Plans the SQL of the previous plan again, after some of its sources' tables have changed. What
+   * no longer plans, or would lose data that cannot be derived, is halted.
+   */
+  public static Plan follow(
+      PipelineSql sql, List<SourceTable> changed, Plan previous, Limits limits) {
+    return DeepStack.call(
+        () -> {
+          Problems ignored = new Problems();
+          List<SourceTable> taken =
+              NewColumns.withoutIgnored(changed, sql.sources(), Optional.of(previous));
+          PlanBuilder plan =
+              new PlanBuilder(
+                  Optional.of(previous), limits, Optional.of(new Halts(previous, taken)));
+          List<SourceTable> tables = new ArrayList<>(taken);
+          for (Table table : previous.tables()) {
+            if (taken.stream().noneMatch(other -> other.name().equals(table.name()))) {
+              table.origin().ifPresent(origin -> tables.add(asPlanned(table, origin)));
+            }
+          }
+          new ObjectPlanner(new Declarations(sql, tables, ignored), plan, ignored).planAll();
+          return plan.build();
+        });
+  }
+
+  private static SourceTable asPlanned(Table table, Origin origin) {
+    Location nowhere = new Location(origin.source(), 1, 1);
+    return new SourceTable(
+        table.name(), origin, table.columns(), table.key(), table.published(), nowhere);
   }
 }

@@ -90,9 +90,9 @@ class LoadingTest {
 
     for (String change :
         List.of(
-            "create table t (id number primary key, site varchar)",
+            "create table t (id number primary key, site varchar(19))",
             "create table t (id number, site varchar(20))",
-            "create table t (id number primary key, site varchar(20)) publish = false")) {
+            "create table t (id number primary key, site varchar(20), n int not null)")) {
       assertThatThrownBy(() -> plan(change, first)).hasMessageContaining("ON_CHANGE = RELOAD");
       assertThat(table(plan(change + " on_change = reload", first), "T").generation()).isEqualTo(2);
     }

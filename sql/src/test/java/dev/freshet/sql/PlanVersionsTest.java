@@ -146,7 +146,8 @@ class PlanVersionsTest {
   void aHistoryTableIsNeverRebuilt() {
     for (String edited :
         List.of(
-            HISTORY.replace(", name", ""), "create dynamic table dim as select * from customers")) {
+            "create history table dim on table orders",
+            "create dynamic table dim as select * from customers")) {
       assertThatThrownBy(() -> Shop.replan(first, edited))
           .isInstanceOf(InvalidPipelineException.class)
           .hasMessageMatching(

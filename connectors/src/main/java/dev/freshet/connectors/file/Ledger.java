@@ -39,8 +39,8 @@ final class Ledger {
   Ledger(Table table, Assignment assignment, SourceLog log) {
     this.log = log;
     this.clock = assignment.clock();
-    // A table that is rebuilt has a new id, and so loads its files again.
-    ownPrefix = FILE_PREFIX + table.id() + "/";
+    // A table that starts afresh is its own founder, and so loads its files again.
+    ownPrefix = FILE_PREFIX + table.founder() + "/";
     errors = new ShownErrors(assignment.notes());
     loads = assignment.position().map(Ledger::loadsAt).orElse(0L);
     assignment

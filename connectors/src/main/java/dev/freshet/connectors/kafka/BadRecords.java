@@ -53,7 +53,7 @@ final class BadRecords {
     this.table = table.name().toString();
     this.clock = clock;
     // A rebuilt table reads its topic again, and finds anew what is wrong with it.
-    prefix = table.id() + "/" + topic + "/";
+    prefix = table.founder() + "/" + topic + "/";
     shown = new ShownErrors(notes);
     shown.groups().forEach(this::restore);
   }

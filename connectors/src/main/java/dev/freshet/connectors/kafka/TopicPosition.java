@@ -10,7 +10,8 @@ import java.util.Optional;
 /**
  * How far a topic has been read into a table.
  *
- * @param table the table's id: a new table is filled from the earliest offset
+ * @param table the id of the table's founder: one that starts afresh is filled from the earliest
+ *     offset
  * @param topicId Kafka's id, which a recreated topic does not share; empty until the topic exists
  * @param offsets by partition, of the next record
  * @param justDeleted by partition whose last record is a delete event, the hash of its key

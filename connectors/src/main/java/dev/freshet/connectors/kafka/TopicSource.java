@@ -67,7 +67,7 @@ final class TopicSource implements Source {
     table = assignment.tables().get(0);
     badRecords = new BadRecords(table, source.topic(), assignment.notes(), assignment.clock());
     batch = new Batch(table, badRecords, assignment.clock());
-    position = TopicPosition.of(assignment.position(), table.id(), source.topic());
+    position = TopicPosition.of(assignment.position(), table.founder(), source.topic());
   }
 
   @Override
@@ -128,7 +128,7 @@ final class TopicSource implements Source {
     }
     store(
         new TopicPosition(
-            table.id(),
+            table.founder(),
             source.topic(),
             shape.id(),
             offsets,
@@ -274,7 +274,7 @@ final class TopicSource implements Source {
 
   private TopicPosition positionOf(MergedPartitions partitions, RecordReader reader) {
     return new TopicPosition(
-        table.id(),
+        table.founder(),
         source.topic(),
         position.topicId(),
         partitions.offsets(),

@@ -10,8 +10,10 @@ import java.util.List;
  * @param table the predecessor's id, in the previous plan
  * @param columns one for each of the new table's columns, over a row of the predecessor. The three
  *     columns that a history table or a stream adds are in neither.
+ * @param founder the id of the first table in this line of successors
+ * @param exact false for a source's table whose rows are known to need a snapshot all the same
  */
-public record Succession(int table, List<Expr> columns) {
+public record Succession(int table, List<Expr> columns, int founder, boolean exact) {
   /**
    * How many epochs with no changes follow the deploy of a plan that has new successors. The state
    * moves in them, and they are not reported.
@@ -20,5 +22,10 @@ public record Succession(int table, List<Expr> columns) {
 
   public Succession {
     columns = List.copyOf(columns);
+  }
+
+  /** From a table that succeeded no other. */
+  public Succession(int table, List<Expr> columns) {
+    this(table, columns, table, true);
   }
 }

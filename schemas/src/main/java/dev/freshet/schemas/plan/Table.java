@@ -16,7 +16,7 @@ import java.util.OptionalInt;
  * @param exchange whether the query's rows must move so that equal keys meet on one worker. If so,
  *     the table is placed by its key; if not, as its query is.
  * @param origin present for a source's table
- * @param predecessor it matters only to the plan in which the table is new
+ * @param predecessor the workers obey it only in the plan in which the table is new
  * @param halted why the table keeps its last rows and follows its inputs no more. Its query may
  *     then name tables that the plan lacks. Only a new generation ends a halt.
  */
@@ -106,6 +106,11 @@ public record Table(
         presentation,
         predecessor,
         halted);
+  }
+
+  /** The id under which a source remembers what it has given this table and its predecessors. */
+  public int founder() {
+    return predecessor.map(Succession::founder).orElse(id);
   }
 
   public Role role() {

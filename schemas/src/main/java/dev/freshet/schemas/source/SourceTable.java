@@ -1,16 +1,20 @@
 package dev.freshet.schemas.source;
 
 import dev.freshet.schemas.plan.Column;
+import dev.freshet.schemas.plan.Expr;
 import dev.freshet.schemas.plan.Origin;
 import dev.freshet.schemas.plan.QualifiedName;
 import dev.freshet.schemas.problem.Location;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 
 /**
  * A table as its source describes it, under our names and types.
  *
  * @param key the columns that identify a row; empty if rows may repeat
  * @param location where the SQL chooses it
+ * @param initialValues by column id, what rows got when a column was added, unless that is NULL
  */
 public record SourceTable(
     QualifiedName name,
@@ -18,9 +22,21 @@ public record SourceTable(
     List<Column> columns,
     List<Integer> key,
     boolean published,
-    Location location) {
+    Location location,
+    Map<Integer, Expr.Literal> initialValues) {
   public SourceTable {
     columns = List.copyOf(columns);
     key = List.copyOf(key);
+    initialValues = Map.copyOf(Objects.requireNonNullElse(initialValues, Map.of()));
+  }
+
+  public SourceTable(
+      QualifiedName name,
+      Origin origin,
+      List<Column> columns,
+      List<Integer> key,
+      boolean published,
+      Location location) {
+    this(name, origin, columns, key, published, location, Map.of());
   }
 }

@@ -1,0 +1,195 @@
+package dev.freshet.sql;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.freshet.schemas.plan.Column;
+import dev.freshet.schemas.plan.Expr;
+import dev.freshet.schemas.plan.Limits;
+import dev.freshet.schemas.plan.Node;
+import dev.freshet.schemas.plan.Origin;
+import dev.freshet.schemas.plan.Plan;
+import dev.freshet.schemas.plan.QualifiedName;
+import dev.freshet.schemas.problem.Location;
+import dev.freshet.schemas.source.SourceTable;
+import dev.freshet.schemas.type.DataType;
+import dev.freshet.sql.function.Functions;
+import java.math.BigDecimal;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+class SuccessionsTest {
+  private static final DataType INT = DataType.number(10, 0);
+  private static final DataType BIG = DataType.number(19, 0);
+  private static final Column ID = new Column(1, "ID", INT);
+  private static final Column A = new Column(2, "A", INT);
+  private static final Column C = new Column(3, "C", DataType.number(10, 2));
+  private static final String HISTORY = "create history table h on table t;\n";
+
+  private static SourceTable source(List<Integer> key, Column... columns) {
+    List<String> names = Stream.of(columns).map(Column::name).toList();
+    return new SourceTable(
+        QualifiedName.of("T"),
+        new Origin("SHOP", "public", "t", names),
+        List.of(columns),
+        key,
+        true,
+        new Location("source.sql", 1, 1),
+        Map.of(4, five(INT)));
+  }
+
+  private static SourceTable source(Column... columns) {
+    return source(List.of(0), columns);
+  }
+
+  private static Expr.Literal five(DataType type) {
+    return Expr.Literal.of(BigDecimal.valueOf(5), type);
+  }
+
+  private static Expr column(int index, DataType type) {
+    return new Expr.ColumnRef(index, type);
+  }
+
+  private static Plan deploy(String sql, Plan previous, SourceTable table) {
+    return Planner.plan(
+        Shop.parse(sql), List.of(table), Optional.ofNullable(previous), Limits.DEFAULT);
+  }
+
+  private static Plan deploy(String sql, Plan previous) {
+    return deploy(sql, previous, source(ID, A, C));
+  }
+
+  private static Plan follow(String sql, Plan previous, SourceTable table) {
+    return Planner.follow(Shop.parse(sql), List.of(table), previous, Limits.DEFAULT);
+  }
+
+  private static List<Expr> inherited(Plan plan, String table) {
+    return Shop.table(plan, table).predecessor().orElseThrow().columns();
+  }
+
+  private static List<String> halted(Plan plan) {
+    return plan.tables().stream()
+        .filter(table -> table.halted().isPresent())
+        .map(table -> table.name().name())
+        .toList();
+  }
+
+  @Test
+  void aSourcesTableAndItsHistoryKeepColumnsByTheirIds() {
+    Plan first = deploy(HISTORY, null);
+    SourceTable changed =
+        source(new Column(1, "ID", BIG), new Column(2, "C", INT), new Column(4, "A", INT));
+
+    Plan next = follow(HISTORY, first, changed);
+
+    for (String table : List.of("T", "H")) {
+      assertThat(Shop.table(next, table).predecessor().orElseThrow().table())
+          .isEqualTo(Shop.table(first, table).id());
+      assertThat(inherited(next, table)).containsExactly(column(0, BIG), column(1, INT), five(INT));
+    }
+    assertThat(deploy(HISTORY, next, changed)).isSameAs(next);
+  }
+
+  @Test
+  void anotherScaleIsACast() {
+    DataType finer = DataType.number(12, 4);
+    Plan next = follow(HISTORY, deploy(HISTORY, null), source(ID, A, new Column(3, "C", finer)));
+
+    assertThat(inherited(next, "H").get(2)).isEqualTo(Functions.cast(column(2, C.type()), finer));
+  }
+
+  @Test
+  void whatNamesADroppedColumnIsHaltedWithItsReadersUntilADeployMendsIt() {
+    String sql =
+        """
+        create view v as select id, c from t;
+        create dynamic table fragile as select * from v;
+        create dynamic table reader as select count(*) as n from fragile;
+        create dynamic table sturdy as select * from t;
+        create history table h on table t track (a, c);
+        comment on column t.c is 'soon gone';
+        """;
+    Plan first = deploy(sql, null);
+
+    Plan next = follow(sql, first, source(ID, A));
+
+    assertThat(halted(next)).containsExactlyInAnyOrder("FRAGILE", "READER", "H");
+    assertThat(Shop.table(next, "READER").id()).isEqualTo(Shop.table(first, "READER").id());
+    assertThat(Shop.table(next, "READER").halted().orElseThrow())
+        .startsWith("At the source of T, column C was dropped. p.sql:1:29: Unknown column C");
+    assertThat(Shop.table(next, "STURDY").columns()).hasSize(2);
+    assertThatThrownBy(() -> deploy(sql, next, source(ID, A))).hasMessageContaining("column C");
+
+    SourceTable later = source(ID, new Column(2, "B", INT), new Column(4, "D", INT));
+    Plan again = follow(sql, next, later);
+    assertThat(Shop.table(again, "READER")).isEqualTo(Shop.table(next, "READER"));
+
+    String mending = sql.replace("id, c", "id").replace("a, c", "b").replace("t.c", "t.b");
+    Plan mended = deploy(mending, again, later);
+    assertThat(halted(mended)).isEmpty();
+    assertThat(inherited(mended, "H")).containsExactly(column(0, INT), column(1, INT), five(INT));
+  }
+
+  @Test
+  void aColumnThatComesBackEndsTheHaltOfADynamicTable() {
+    String sql = "create dynamic table d as select c from t";
+    Plan without = follow(sql, deploy(sql, null), source(ID, A));
+
+    assertThat(halted(without)).containsExactly("D");
+    assertThat(halted(follow(sql, without, source(ID, A, new Column(4, "C", INT))))).isEmpty();
+  }
+
+  @Test
+  void anotherKeyStartsTheTableAfreshAndHaltsItsHistory() {
+    SourceTable rekeyed = source(List.of(0, 1), ID, A, C);
+    Plan next = follow(HISTORY, deploy(HISTORY, null), rekeyed);
+
+    assertThat(Shop.table(next, "T").predecessor()).isEmpty();
+    assertThat(Shop.table(next, "H").halted().orElseThrow()).contains("the key of T has changed");
+    assertThatThrownBy(() -> deploy(HISTORY, next, rekeyed)).hasMessageContaining("its versions");
+  }
+
+  @Test
+  void aHistoryTableTakesAnotherTrack() {
+    Plan next = deploy("create history table h on table t track (a)", deploy(HISTORY, null));
+
+    assertThat(((Node.History) Shop.table(next, "H").query()).tracked()).containsExactly(1);
+    assertThat(inherited(next, "H"))
+        .containsExactly(column(0, INT), column(1, INT), column(2, C.type()));
+  }
+
+  @Test
+  void aDeclaredTableKeepsItsRowsAndItsFounderThroughEveryChangeThatLosesNone() {
+    Plan first = deploy("create table d (id number(10) primary key, old int, s varchar(5))", null);
+    String widened =
+        """
+        create table d (s varchar(9), id number(19) primary key, n number(10) not null default 5,
+          seen date default current_date())""";
+    Plan second = deploy(widened, first);
+    Plan third = deploy(widened + " publish = false", second);
+
+    assertThat(inherited(second, "D"))
+        .containsExactly(
+            column(2, DataType.varchar(9)),
+            column(0, BIG),
+            five(INT),
+            Expr.Literal.of(null, DataType.DATE));
+    assertThat(Shop.table(third, "D").generation()).isEqualTo(3);
+    assertThat(Shop.table(third, "D").founder()).isEqualTo(Shop.table(first, "D").id());
+  }
+
+  @Test
+  void ignoringNewColumnsKeepsARenamedOne() {
+    String sql =
+        "create source shop type = postgres url = 'postgresql://db/shop' tables = (t)"
+            + " new_columns = ignore";
+    Plan next =
+        follow(
+            sql, deploy(sql, null), source(ID, new Column(2, "B", INT), new Column(4, "C", INT)));
+
+    assertThat(Shop.table(next, "T").columns()).map(Column::name).containsExactly("ID", "B");
+  }
+}
