@@ -53,6 +53,42 @@ spec:
             summary: "A database keeps too much log for the pipeline"
             description: "{{ $labels.subject }}: `freshet status --check` gives the cause."
             runbook: docs/runbook.md#source_retains_log
+        - alert: FreshetNoLeader
+          expr: max by (namespace, job, subject) (freshet_alert_active{alert="no_leader"}) == 1
+          for: 1m
+          labels:
+            severity: critical
+          annotations:
+            summary: "A process can reach no leader"
+            description: "{{ $labels.subject }}: `freshet status --check` gives the cause."
+            runbook: docs/runbook.md#no_leader
+        - alert: FreshetProcessUnreachable
+          expr: max by (namespace, job, subject) (freshet_alert_active{alert="process_unreachable"}) == 1
+          for: 1m
+          labels:
+            severity: warning
+          annotations:
+            summary: "The processes cannot reach one of their number"
+            description: "{{ $labels.subject }}: `freshet status --check` gives the cause."
+            runbook: docs/runbook.md#process_unreachable
+        - alert: FreshetDiskFull
+          expr: max by (namespace, job, subject) (freshet_alert_active{alert="disk_full"}) == 1
+          for: 1m
+          labels:
+            severity: critical
+          annotations:
+            summary: "A process's disk is full, or nearly"
+            description: "{{ $labels.subject }}: `freshet status --check` gives the cause."
+            runbook: docs/runbook.md#disk_full
+        - alert: FreshetTopicMissing
+          expr: max by (namespace, job, subject) (freshet_alert_active{alert="topic_missing"}) == 1
+          for: 1m
+          labels:
+            severity: critical
+          annotations:
+            summary: "A topic of the pipeline was deleted or altered"
+            description: "{{ $labels.subject }}: `freshet status --check` gives the cause."
+            runbook: docs/runbook.md#topic_missing
         - alert: FreshetKafkaUnavailable
           expr: max by (namespace, job, subject) (freshet_alert_active{alert="kafka_unavailable"}) == 1
           for: 1m

@@ -25,6 +25,11 @@ public record CaptureStatus(
     sources = List.copyOf(sources);
   }
 
+  /** For a process that does not capture, and cannot ask the one that does. */
+  public static CaptureStatus unknown(Instant capturedUpTo) {
+    return new CaptureStatus(State.STARTING, Optional.empty(), -1, 0, 0, capturedUpTo, List.of());
+  }
+
   /** The life of a capture leader. The last three are final. */
   public enum State {
     STARTING,

@@ -73,6 +73,16 @@ public final class PipelineKafka {
     return name + ".table.";
   }
 
+  /** The workers' state. Kafka Streams names it, and makes it when they first run. */
+  public String changelogTopic() {
+    return workersGroup() + "-state-changelog";
+  }
+
+  /** The consumer group that elects the leader, and shares out the channels. */
+  public String leaderGroup() {
+    return name + ".leader";
+  }
+
   /** The Kafka Streams application id, which is also the workers' consumer group. */
   public String workersGroup() {
     return name + ".workers";

@@ -27,6 +27,11 @@ public record SinkStatus(
     List<Trouble> troubles,
     Usage usage) {
 
+  /** With the troubles and the usage of all processes. */
+  public SinkStatus with(List<Trouble> allTroubles, Usage allUsage) {
+    return new SinkStatus(published, visible, reported, tables, lagRecords, allTroubles, allUsage);
+  }
+
   /** An epoch, and the time up to which it holds what the sources committed. */
   public record Point(long epoch, int planVersion, Instant sourceTime) {}
 

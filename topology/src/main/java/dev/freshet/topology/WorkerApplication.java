@@ -7,6 +7,7 @@ import java.util.HashMap;
 import java.util.Map;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.streams.KafkaClientSupplier;
@@ -40,6 +41,20 @@ final class WorkerApplication {
           public Consumer<byte[], byte[]> getConsumer(Map<String, Object> config) {
             return new GatedConsumer(config, kafka.changesTopic(), gates);
           }
+
+          @Override
+          public Producer<byte[], byte[]> getProducer(Map<String, Object> config) {
+            Map<String, Object> named = new HashMap<>(config);
+            settings
+                .instanceId()
+                .ifPresent(
+                    instance ->
+                        named.computeIfPresent(
+                            ProducerConfig.TRANSACTIONAL_ID_CONFIG,
+                            (key, given) ->
+                                Departures.transactionalId(kafka, instance, given.toString())));
+            return super.getProducer(named);
+          }
         };
     return new KafkaStreams(topology, new StreamsConfig(config(kafka, settings)), clients);
   }
@@ -49,7 +64,12 @@ final class WorkerApplication {
     config.put(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG, 300);
     config.put(StreamsConfig.POLL_MS_CONFIG, 300);
     config.put(StreamsConfig.consumerPrefix(ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG), 10_000);
-    config.put(StreamsConfig.consumerPrefix(ConsumerConfig.HEARTBEAT_INTERVAL_MS_CONFIG), 1_000);
+    config.put(StreamsConfig.consumerPrefix(ConsumerConfig.HEARTBEAT_INTERVAL_MS_CONFIG), 500);
+    // A worker moves to a new process only once a copy there is this close, and a record of the
+    // changelog holds many writes.
+    config.put(StreamsConfig.ACCEPTABLE_RECOVERY_LAG_CONFIG, 500L);
+    config.put(StreamsConfig.MAX_WARMUP_REPLICAS_CONFIG, kafka.partitions());
+    config.put(StreamsConfig.PROBING_REBALANCE_INTERVAL_MS_CONFIG, 60_000L);
     // A resumed partition joins the fetches only when the one in flight has returned.
     config.put(StreamsConfig.mainConsumerPrefix(ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG), 300);
     // A record holds thousands of rows or one of many megabytes, and fetches are limited only in

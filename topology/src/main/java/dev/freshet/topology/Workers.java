@@ -37,6 +37,7 @@ public final class Workers implements AutoCloseable {
   private final List<ScheduledFuture<?>> chores = new ArrayList<>();
   private volatile KafkaStreams streams;
   private volatile @Nullable String trouble;
+  private volatile int standbys;
   private int quietChecks;
 
   private Workers(PipelineKafka kafka, WorkerSettings settings) {
@@ -52,6 +53,7 @@ public final class Workers implements AutoCloseable {
     Workers workers = new Workers(kafka, settings);
     workers.startStreams();
     workers.repeat(workers::restartIfFailed, RESTART_SECONDS);
+    workers.repeat(workers::countStandbys, 1);
     workers.repeat(new ExchangePurge(kafka, workers.admin), PURGE_SECONDS);
     return workers;
   }
@@ -65,7 +67,14 @@ public final class Workers implements AutoCloseable {
           case PENDING_SHUTDOWN, NOT_RUNNING, PENDING_ERROR, ERROR -> WorkersStatus.Phase.FAILED;
         };
     long lag = gates.values().stream().mapToLong(Gate::lag).sum();
-    return new WorkersStatus(phase, gates.size(), lag, Optional.ofNullable(trouble));
+    return new WorkersStatus(phase, gates.size(), standbys, lag, Optional.ofNullable(trouble));
+  }
+
+  private void countStandbys() {
+    standbys =
+        streams.metadataForLocalThreads().stream()
+            .mapToInt(thread -> thread.standbyTasks().size())
+            .sum();
   }
 
   private void startStreams() {
@@ -113,7 +122,10 @@ public final class Workers implements AutoCloseable {
   }
 
   @Override
-  public void close() {
+  public synchronized void close() {
+    if (caretaker.isShutdown()) {
+      return;
+    }
     chores.forEach(chore -> chore.cancel(false));
     caretaker.shutdown();
     admin.close(Duration.ZERO);

@@ -12,7 +12,10 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
+import java.net.UnknownHostException;
+import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import org.jspecify.annotations.Nullable;
@@ -28,15 +31,24 @@ public final class ApiServer implements AutoCloseable {
 
   private static final Logger LOG = LoggerFactory.getLogger(ApiServer.class);
 
+  /** Longer than it takes to replace a frozen leader, and shorter than a client waits. */
+  private static final Duration ELECTION_PATIENCE = Duration.ofSeconds(20);
+
   private final HttpServer server;
   private final ExecutorService threads = Executors.newCachedThreadPool();
   private final Access access;
   private final Routes routes = new Routes();
+  private final PeerClient peers;
+  private final Optional<URI> advertised;
+  private volatile Forwarder forwarder;
   private volatile @Nullable PipelineApi pipeline;
 
-  private ApiServer(HttpServer server, Access access) {
+  private ApiServer(HttpServer server, HttpSettings settings, Access access) {
     this.server = server;
     this.access = access;
+    this.peers = new PeerClient(settings.token());
+    this.advertised = settings.advertise();
+    this.forwarder = new Forwarder(peers, Leadership.ALWAYS_HERE, ELECTION_PATIENCE);
   }
 
   /** The local key is accepted in place of the settings' token. */
@@ -60,11 +72,25 @@ public final class ApiServer implements AutoCloseable {
                   settings.port() + 1),
           e);
     }
-    ApiServer api = new ApiServer(server, new Access(settings.token(), localKey));
+    ApiServer api = new ApiServer(server, settings, new Access(settings.token(), localKey));
     server.createContext("/", api::handle);
     server.setExecutor(api.threads);
     server.start();
     return api;
+  }
+
+  /** From now on, the leader's routes go to whichever process leads. */
+  public void follow(Leadership leadership) {
+    forwarder = new Forwarder(peers, leadership, ELECTION_PATIENCE);
+  }
+
+  /** Adds a route that is for the other processes, and not for users. */
+  public void addUnlisted(Route route) {
+    routes.addUnlisted(route);
+  }
+
+  public PeerClient peers() {
+    return peers;
   }
 
   /** Makes the server ready. */
@@ -80,8 +106,23 @@ public final class ApiServer implements AutoCloseable {
   /** The address by which this machine reaches the server. */
   public URI url() {
     InetAddress bound = server.getAddress().getAddress();
-    String host = bound.isAnyLocalAddress() ? "127.0.0.1" : bound.getHostAddress();
-    host = host.equals("0:0:0:0:0:0:0:1") ? "::1" : host;
+    return urlAt(bound.isAnyLocalAddress() ? "127.0.0.1" : bound.getHostAddress());
+  }
+
+  /** The address by which other processes reach it: the settings', or else this machine's own. */
+  public URI advertisedUrl() {
+    if (advertised.isPresent() || !server.getAddress().getAddress().isAnyLocalAddress()) {
+      return advertised.orElseGet(this::url);
+    }
+    try {
+      return urlAt(InetAddress.getLocalHost().getHostAddress());
+    } catch (UnknownHostException nameless) {
+      return url();
+    }
+  }
+
+  private URI urlAt(String address) {
+    String host = address.equals("0:0:0:0:0:0:0:1") ? "::1" : address;
     return URI.create(
         "http://%s:%d"
             .formatted(
@@ -90,7 +131,7 @@ public final class ApiServer implements AutoCloseable {
 
   /** An IOException leaves the exchange open, so that the server drops the connection. */
   private void handle(HttpExchange http) throws IOException {
-    Exchange exchange = new Exchange(http, this::ready);
+    Exchange exchange = new Exchange(http, () -> Optional.ofNullable(pipeline));
     try {
       answer(exchange, http.getRequestHeaders());
     } catch (Refusal refusal) {
@@ -118,15 +159,11 @@ public final class ApiServer implements AutoCloseable {
             .findFirst()
             .orElse(found.get(0));
     exchange.requireMethod(route.method());
-    route.handler().answer(exchange);
-  }
-
-  private PipelineApi ready() {
-    PipelineApi running = pipeline;
-    if (running == null) {
-      throw new Refusal(STARTING, "The pipeline is starting or stopping.");
+    if (route.reach() == Route.Reach.THIS_PROCESS || route.reach() == Route.Reach.OPEN) {
+      route.handler().answer(exchange);
+    } else {
+      forwarder.answer(route, exchange);
     }
-    return running;
   }
 
   @Override

@@ -8,7 +8,9 @@ import com.sun.net.httpserver.HttpExchange;
 import dev.freshet.app.common.Json;
 import dev.freshet.app.common.Units;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.OutputStream;
+import java.net.URI;
 import java.net.URLDecoder;
 import java.util.Map;
 import java.util.Objects;
@@ -25,10 +27,10 @@ public final class Exchange {
 
   private final HttpExchange http;
 
-  private final Supplier<PipelineApi> pipeline;
+  private final Supplier<Optional<PipelineApi>> pipeline;
   private byte @Nullable [] requestBytes;
 
-  Exchange(HttpExchange http, Supplier<PipelineApi> pipeline) {
+  Exchange(HttpExchange http, Supplier<Optional<PipelineApi>> pipeline) {
     this.http = http;
     this.pipeline = pipeline;
     http.getResponseHeaders().set("X-Content-Type-Options", "nosniff");
@@ -37,7 +39,14 @@ public final class Exchange {
 
   /** Refuses the request while the process starts or stops. */
   public PipelineApi pipeline() {
-    return pipeline.get();
+    return pipeline
+        .get()
+        .orElseThrow(
+            () -> new Refusal(ApiServer.STARTING, "The pipeline is starting or stopping."));
+  }
+
+  boolean isReady() {
+    return pipeline.get().isPresent();
   }
 
   public String path() {
@@ -55,6 +64,36 @@ public final class Exchange {
   /** Sets a header of the answer. */
   public void header(String name, String value) {
     http.getResponseHeaders().set(name, value);
+  }
+
+  String method() {
+    return http.getRequestMethod();
+  }
+
+  /** The path and the query, as they were sent. */
+  String target() {
+    URI uri = http.getRequestURI();
+    return uri.getRawPath() + (uri.getRawQuery() == null ? "" : "?" + uri.getRawQuery());
+  }
+
+  boolean isForwarded() {
+    return http.getRequestHeaders().containsKey(PeerClient.FORWARDED);
+  }
+
+  boolean isAnswered() {
+    return http.getResponseCode() > 0;
+  }
+
+  /** Passes another process's answer on as it comes. One that breaks off breaks off here too. */
+  void relay(int status, Optional<String> type, InputStream body) throws IOException {
+    type.ifPresent(given -> header("Content-Type", given));
+    boolean head = method().equals("HEAD");
+    http.sendResponseHeaders(status, head ? -1 : 0);
+    byte[] buffer = new byte[8192];
+    for (int read = head ? -1 : body.read(buffer); read >= 0; read = body.read(buffer)) {
+      http.getResponseBody().write(buffer, 0, read);
+      http.getResponseBody().flush();
+    }
   }
 
   boolean uses(String method) {

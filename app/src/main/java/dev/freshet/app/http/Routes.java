@@ -7,11 +7,14 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Every route that there is. The first whose path and method match a request answers it. */
 final class Routes {
   private final List<Route> all = new ArrayList<>();
+  private final List<Route> unlisted = new CopyOnWriteArrayList<>();
 
   Routes() {
     all.add(Route.get("/api/status", e -> e.json(200, e.pipeline().status())).local());
@@ -29,7 +32,13 @@ final class Routes {
 
   /** The routes of a path, one for each method. */
   List<Route> at(String path) {
-    return all.stream().filter(route -> route.matches(path)).toList();
+    return Stream.concat(unlisted.stream(), all.stream())
+        .filter(route -> route.matches(path))
+        .toList();
+  }
+
+  void addUnlisted(Route route) {
+    unlisted.add(route);
   }
 
   private void index(Exchange exchange) throws IOException {

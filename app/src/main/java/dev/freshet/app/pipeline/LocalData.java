@@ -54,6 +54,10 @@ public final class LocalData {
     this.folder = folder;
   }
 
+  Path folder() {
+    return folder;
+  }
+
   Path kafka() {
     return folder.resolve("kafka");
   }

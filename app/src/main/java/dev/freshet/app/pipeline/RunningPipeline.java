@@ -1,5 +1,6 @@
 package dev.freshet.app.pipeline;
 
+import dev.freshet.app.cluster.Cluster;
 import dev.freshet.app.common.FailedException;
 import dev.freshet.app.common.Failures;
 import dev.freshet.app.common.Resources;
@@ -8,9 +9,9 @@ import dev.freshet.app.http.ApiServer;
 import dev.freshet.app.http.PipelineApi;
 import dev.freshet.app.settings.KafkaSettings;
 import dev.freshet.app.settings.Settings;
+import dev.freshet.app.status.Monitor;
 import dev.freshet.app.status.Observation;
 import dev.freshet.app.status.Status;
-import dev.freshet.connectors.CaptureStatus;
 import dev.freshet.embedded.EmbeddedKafka;
 import dev.freshet.schemas.PipelineKafka;
 import dev.freshet.schemas.Secret;
@@ -21,7 +22,6 @@ import dev.freshet.topology.WorkerSettings;
 import dev.freshet.topology.Workers;
 import java.time.Clock;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -35,7 +35,7 @@ import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A whole pipeline in this process: capture, workers, sink, the API and any embedded servers. */
+/** One process of a pipeline: its share of the work, the API and any embedded servers. */
 public final class RunningPipeline implements PipelineApi, AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(RunningPipeline.class);
 
@@ -46,8 +46,8 @@ public final class RunningPipeline implements PipelineApi, AutoCloseable {
   private final Warehouse warehouse;
   private final Clock clock;
   private final Sink sink;
-  private final Workers workers;
-  private final Term term;
+  private final Membership membership;
+  private final Monitor monitor;
   private final NativeLibraries nativeLibraries = new NativeLibraries();
 
   private RunningPipeline(
@@ -56,6 +56,7 @@ public final class RunningPipeline implements PipelineApi, AutoCloseable {
       Backbone backbone,
       Deployment deployment,
       Warehouse warehouse,
+      Cluster cluster,
       Clock clock) {
     this.settings = definition.settings();
     this.resources = resources;
@@ -64,9 +65,26 @@ public final class RunningPipeline implements PipelineApi, AutoCloseable {
     this.warehouse = warehouse;
     this.clock = clock;
     PipelineKafka kafka = backbone.kafka();
-    this.term = resources.add(new Term(definition, backbone, warehouse.limits(), clock));
-    this.sink = resources.add(Sink.start(kafka, backbone.plans(), warehouse, clock));
-    this.workers = resources.add(Workers.start(kafka, workerSettings(definition)));
+    this.monitor = resources.add(Monitor.of(settings, clock));
+    this.sink =
+        resources.add(Sink.standBy(kafka, backbone.plans(), warehouse, cluster::isCurrent, clock));
+    Roles roles =
+        resources.add(
+            new Roles(
+                cluster, sink, () -> new Term(definition, backbone, warehouse.limits(), clock)));
+    Workers workers = resources.add(Workers.start(kafka, workerSettings(definition)));
+    Safeguards safeguards =
+        resources.add(
+            new Safeguards(
+                new TopicWatch(backbone, () -> roles.livePlan(backbone.plans()), clock),
+                definition.folder().localData().folder(),
+                cluster.self().shortId(),
+                () -> {
+                  roles.close();
+                  workers.close();
+                }));
+    this.membership =
+        new Membership(cluster, new Membership.Parts(sink, workers, roles, safeguards), clock);
   }
 
   /**
@@ -120,11 +138,15 @@ public final class RunningPipeline implements PipelineApi, AutoCloseable {
     Deployment deployment = new Deployment(definition, redeploy, warehouse.limits(), clock);
     deployment.rehearse();
     Backbone backbone = Backbone.connect(definition, cluster.get(), resources);
+    Cluster processes = Membership.introduce(definition, backbone, server, resources, clock);
     deployment.attempt(backbone);
 
     unused.set(false);
+    processes.join();
     RunningPipeline pipeline =
-        new RunningPipeline(definition, resources, backbone, deployment, warehouse, clock);
+        new RunningPipeline(
+            definition, resources, backbone, deployment, warehouse, processes, clock);
+    pipeline.membership.serve(server, pipeline::describe);
     resources.add(server::withdraw);
     server.serve(pipeline);
     LOG.info("Running. The API is at {}, and Kafka at {}.", server.url(), cluster.get());
@@ -159,28 +181,30 @@ public final class RunningPipeline implements PipelineApi, AutoCloseable {
    * second. It throws if the pipeline cannot go on.
    */
   public void supervise() {
-    CaptureStatus captured = term().capture().status();
-    if (captured.state() == CaptureStatus.State.FENCED
-        || captured.state() == CaptureStatus.State.FAILED) {
-      throw new FailedException(captured.trouble().orElse("Capture has ended."));
-    }
+    membership.supervise();
     deployment.attempt(backbone);
     nativeLibraries.unlinkLoaded();
-    term().supervise(status());
+    Status status = status();
+    if (membership.announces(status)) {
+      monitor.observe(status);
+    }
   }
 
   @Override
   public Status status() {
-    var landed = sink.status();
-    Instant complete =
-        term().capture().completeUpTo(landed.visible().map(point -> point.epoch()).orElse(0L));
+    return membership.status(this::describe);
+  }
+
+  /** It also runs in a process that has no term, while there is no leader to ask. */
+  private Status describe(Membership.View view) {
     return new Observation(
             backbone.plans().latest(),
             deployment.obstacle(),
-            term().capture().status(),
-            workers.status(),
-            landed,
-            Duration.between(complete, clock.instant()))
+            view.capture(),
+            view.workers(),
+            view.sink(),
+            view.processes(),
+            Duration.between(view.completeUpTo(), clock.instant()))
         .toStatus(
             settings,
             String.valueOf(backbone.kafka().clientProperties().get("bootstrap.servers")),
@@ -216,7 +240,7 @@ public final class RunningPipeline implements PipelineApi, AutoCloseable {
 
   /** The leader's parts, for the routes that the leader answers. */
   private Term term() {
-    return term;
+    return membership.term();
   }
 
   private static <T> T finish(Future<T> step, long deadline)

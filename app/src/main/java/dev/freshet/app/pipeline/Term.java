@@ -1,8 +1,6 @@
 package dev.freshet.app.pipeline;
 
 import dev.freshet.app.common.Resources;
-import dev.freshet.app.status.Monitor;
-import dev.freshet.app.status.Status;
 import dev.freshet.connectors.Capture;
 import dev.freshet.schemas.plan.Limits;
 import java.time.Clock;
@@ -14,7 +12,7 @@ import java.time.Clock;
 final class Term implements AutoCloseable {
   private final Resources resources = new Resources();
   private final Capture capture;
-  private final Monitor monitor;
+
   private final Deployer deployer;
 
   Term(Definition definition, Backbone backbone, Limits limits, Clock clock) {
@@ -27,7 +25,6 @@ final class Term implements AutoCloseable {
                 new DeployedSources(definition, backbone.plans()),
                 backbone.plans(),
                 clock));
-    this.monitor = resources.add(Monitor.of(definition.settings(), clock));
   }
 
   Deployer deployer() {
@@ -36,11 +33,6 @@ final class Term implements AutoCloseable {
 
   Capture capture() {
     return capture;
-  }
-
-  /** Does what is due on the leader, about once a second. */
-  void supervise(Status status) {
-    monitor.observe(status);
   }
 
   @Override

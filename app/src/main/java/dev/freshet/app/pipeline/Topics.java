@@ -78,6 +78,7 @@ final class Topics implements AutoCloseable {
 
   /** Refuses topics that were made for another number of partitions. */
   void checkPartitions(Set<String> existing) {
+    audit().requireSameTopics(existing);
     List<String> partitioned =
         Stream.of(kafka.changesTopic(), kafka.exchangeTopic()).filter(existing::contains).toList();
     for (TopicDescription topic :
@@ -95,12 +96,11 @@ final class Topics implements AutoCloseable {
   /** Once a plan is deployed, a new empty topic in place of a lost one would corrupt the tables. */
   void checkNoneLost(Set<String> existing) {
     List<String> lost =
-        internal().stream().map(NewTopic::name).filter(name -> !existing.contains(name)).toList();
+        audit().irreplaceable().stream()
+            .filter(name -> !existing.contains(name) && !name.equals(kafka.changelogTopic()))
+            .toList();
     if (!lost.isEmpty()) {
-      throw new FailedException(
-          ("This pipeline has run before, but Kafka no longer has %s. Restore what is missing, or"
-                  + " start afresh with `freshet destroy --yes`.")
-              .formatted(String.join(", ", lost)));
+      throw new FailedException(TopicAudit.lost(lost));
     }
   }
 
@@ -120,11 +120,35 @@ final class Topics implements AutoCloseable {
     create(wanted, existing);
   }
 
+  TopicAudit audit() {
+    return new TopicAudit(kafka, admin, this::get);
+  }
+
+  /** The internal topics whose records matter only for a moment. */
+  List<NewTopic> replaceable() {
+    Map<String, String> brief = Map.of(RETENTION, "3600000", "segment.bytes", SMALL_SEGMENT);
+    return List.of(
+        topic(kafka.answersTopic(), 1, "delete", brief),
+        topic(kafka.peersTopic(), 1, "delete", brief));
+  }
+
+  /** Makes deleted topics again, or puts right those that a broker has made in their place. */
+  void remake(Set<String> lost, Plan plan) {
+    List<NewTopic> wanted =
+        Stream.concat(replaceable().stream(), ofTables(plan).stream())
+            .filter(topic -> lost.contains(topic.name()))
+            .toList();
+    create(wanted, Set.of());
+    audit().conform(wanted);
+  }
+
   void createForTables(Plan plan) {
+    create(ofTables(plan), names());
+  }
+
+  private List<NewTopic> ofTables(Plan plan) {
     Map<String, String> retention = Map.of(RETENTION, millis(settings.retention().tables()));
-    create(
-        plan.topics().values().stream().map(topic -> log(topic.name(), retention)).toList(),
-        names());
+    return plan.topics().values().stream().map(topic -> log(topic.name(), retention)).toList();
   }
 
   /** Gives the change log and the plan's topics the retention in the settings, where it differs. */
@@ -149,12 +173,12 @@ final class Topics implements AutoCloseable {
 
   /** True while a process works on the pipeline, and until its session ends a little later. */
   boolean hasWorkers() {
-    String group = kafka.workersGroup();
-    return groups().contains(group)
-        && get(admin.describeConsumerGroups(List.of(group)).all(), "describe groups")
-            .values()
-            .stream()
-            .anyMatch(description -> !description.members().isEmpty());
+    List<String> ours =
+        groups().stream()
+            .filter(List.of(kafka.workersGroup(), kafka.leaderGroup())::contains)
+            .toList();
+    return get(admin.describeConsumerGroups(ours).all(), "describe groups").values().stream()
+        .anyMatch(description -> !description.members().isEmpty());
   }
 
   /**
@@ -177,7 +201,7 @@ final class Topics implements AutoCloseable {
             .toList();
     List<String> ourGroups =
         groups().stream()
-            .filter(List.of(kafka.workersGroup(), Sink.group(kafka))::contains)
+            .filter(List.of(kafka.workersGroup(), kafka.leaderGroup(), Sink.group(kafka))::contains)
             .toList();
     get(admin.deleteConsumerGroups(ourGroups).all(), "delete consumer groups");
     get(admin.deleteTopics(ours).all(), "delete topics");
@@ -198,17 +222,17 @@ final class Topics implements AutoCloseable {
   private List<NewTopic> internal() {
     Map<String, String> oftenCompacted =
         Map.of("segment.bytes", SMALL_SEGMENT, "segment.ms", "600000");
-    return List.of(
-        log(kafka.changesTopic(), Map.of(RETENTION, millis(settings.retention().changes()))),
-        log(kafka.exchangeTopic(), Map.of(RETENTION, "-1", "segment.bytes", SMALL_SEGMENT)),
-        compacted(kafka.progressTopic(), oftenCompacted),
-        compacted(kafka.captureTopic(), oftenCompacted),
-        topic(
-            kafka.answersTopic(),
-            1,
-            "delete",
-            Map.of(RETENTION, "3600000", "segment.bytes", SMALL_SEGMENT)),
-        compacted(kafka.plansTopic(), Map.of()));
+    return Stream.concat(
+            replaceable().stream(),
+            Stream.of(
+                log(
+                    kafka.changesTopic(),
+                    Map.of(RETENTION, millis(settings.retention().changes()))),
+                log(kafka.exchangeTopic(), Map.of(RETENTION, "-1", "segment.bytes", SMALL_SEGMENT)),
+                compacted(kafka.progressTopic(), oftenCompacted),
+                compacted(kafka.captureTopic(), oftenCompacted),
+                compacted(kafka.plansTopic(), Map.of())))
+        .toList();
   }
 
   private NewTopic log(String name, Map<String, String> config) {

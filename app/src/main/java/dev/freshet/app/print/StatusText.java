@@ -30,6 +30,10 @@ public final class StatusText {
     out.println();
     tables(status, out);
     out.println();
+    if (status.processes().size() > 1) {
+      processes(status, out);
+      out.println();
+    }
     out.println("Kafka            " + status.kafka());
     out.println("Schema Registry  " + status.schemaRegistry());
     out.println("Warehouse        " + warehouse(status.warehouse()));
@@ -77,6 +81,23 @@ public final class StatusText {
     for (Status.Source source : status.sources()) {
       source.remarks().forEach(remark -> out.println("Source " + source.name() + ": " + remark));
     }
+  }
+
+  private static void processes(Status status, PrintWriter out) {
+    TextTable text =
+        new TextTable(
+            out, List.of("PROCESS", "ADDRESS", "ROLE", "WORKERS", "STANDBYS", "PARTITIONS LANDED"));
+    for (Status.Process process : status.processes()) {
+      text.add(
+          List.of(
+              left(process.id()),
+              left(process.url()),
+              left(process.leader() ? "leader" : "follower"),
+              right(process.workers().stream().mapToObj(Integer::toString).findAny().orElse(NONE)),
+              right(process.standbys().stream().mapToObj(Integer::toString).findAny().orElse(NONE)),
+              right(Integer.toString(process.channels().size()))));
+    }
+    text.flush();
   }
 
   private static String warehouse(Status.Warehouse warehouse) {

@@ -120,7 +120,7 @@ public record Settings(
     return new Workers(
         section.get("memory", Values::memory).orElse(256L << 20),
         section.get("threads", Values.wholeNumber(1, 256)).orElse(Math.min(partitions, spareCores)),
-        section.get("standbys", Values.wholeNumber(0, 8)).orElse(0));
+        section.get("standbys", Values.wholeNumber(0, 8)).orElse(1));
   }
 
   private static Alerts alerts(Section section) {

@@ -30,6 +30,9 @@ final class Alerts {
 
   static List<Alert> of(Observation seen, Settings.Alerts settings) {
     Alerts found = new Alerts(seen);
+    seen.processes()
+        .alerts()
+        .forEach(alert -> found.raise(alert.name(), alert.subject(), alert.message()));
     seen.deployObstacle()
         .ifPresent(
             why ->

@@ -33,6 +33,7 @@ public record Observation(
     CaptureStatus capture,
     WorkersStatus workers,
     SinkStatus sink,
+    Processes processes,
     Duration lag) {
 
   public Observation {
@@ -64,6 +65,7 @@ public record Observation(
             usage
                 .credits()
                 .map(credits -> new Status.Credits(credits.streaming(), credits.compaction()))),
+        processes.all(),
         Alerts.of(this, settings.alerts()));
   }
 

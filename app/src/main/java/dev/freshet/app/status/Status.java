@@ -5,6 +5,7 @@ import dev.freshet.app.common.Units;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalDouble;
+import java.util.OptionalInt;
 import java.util.OptionalLong;
 
 /**
@@ -29,12 +30,13 @@ public record Status(
     List<Source> sources,
     List<Table> tables,
     Warehouse warehouse,
+    List<Process> processes,
     List<Alert> alerts) {
 
   /**
    * A source.
    *
-   * @param changes rows read since this process started
+   * @param changes rows read since the leader was elected
    * @param retainedBytes the log that the database keeps for our sake
    * @param remarks what its user should know, though nothing has failed
    */
@@ -45,6 +47,22 @@ public record Status(
       OptionalLong retainedBytes,
       Optional<Snapshot> snapshot,
       List<String> remarks) {}
+
+  /**
+   * A process of the pipeline.
+   *
+   * @param workers at work there; empty if it has not told
+   * @param standbys copies that it keeps of other processes' workers
+   * @param channels the partitions that it lands in the warehouse, of every table
+   */
+  @SuppressWarnings("JavaLangClash") // It is always named with its outer class.
+  public record Process(
+      String id,
+      String url,
+      boolean leader,
+      OptionalInt workers,
+      OptionalInt standbys,
+      List<Integer> channels) {}
 
   /** A snapshot under way. The estimate is 0 if there is none. */
   public record Snapshot(String table, long rows, long estimatedRows) {}
@@ -61,7 +79,7 @@ public record Status(
       double lagSeconds,
       OptionalDouble targetLagSeconds) {}
 
-  /** What this process has asked of the warehouse since it started. */
+  /** What the processes have asked of the warehouse since they started. */
   public record Warehouse(
       String type, long bytesStreamed, double compactionSeconds, Optional<Credits> credits) {}
 

@@ -21,6 +21,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalDouble;
+import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
@@ -47,6 +48,9 @@ class ApiServerTest {
           List.of(
               new Status.Table("\"a\\b\"", OptionalLong.of(2), 0, 0.25, OptionalDouble.empty())),
           new Status.Warehouse("snowflake", 1, 2, Optional.of(new Status.Credits(0.5, 0.25))),
+          List.of(
+              new Status.Process(
+                  "a", "http://a", true, OptionalInt.of(2), OptionalInt.empty(), List.of(0))),
           List.of(new Alert(Alert.Name.ERROR_ROWS, "t", "1 row of t failed.")));
 
   /** Its SQL is a number of rows, after which it ends, or fails if "!" follows. */
@@ -192,7 +196,9 @@ class ApiServerTest {
 
   private ApiServer start(Optional<Secret> token) {
     ApiServer started =
-        ApiServer.start(new HttpSettings("127.0.0.1", 0, token, Duration.ofMinutes(1)), LOCAL_KEY);
+        ApiServer.start(
+            new HttpSettings("127.0.0.1", 0, Optional.empty(), token, Duration.ofMinutes(1)),
+            LOCAL_KEY);
     started.serve(pipeline);
     return started;
   }

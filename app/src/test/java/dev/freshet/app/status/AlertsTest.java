@@ -41,7 +41,7 @@ class AlertsTest {
                 0,
                 now,
                 List.of(gap, down)),
-            new WorkersStatus(WorkersStatus.Phase.FAILED, 0, 0, Optional.of("disk full")),
+            new WorkersStatus(WorkersStatus.Phase.FAILED, 0, 0, 0, Optional.of("disk full")),
             new SinkStatus(
                 Optional.empty(),
                 Optional.empty(),
@@ -50,6 +50,7 @@ class AlertsTest {
                 0,
                 troubles,
                 new Usage(0, Duration.ZERO, Optional.empty())),
+            Processes.UNKNOWN,
             Duration.ZERO);
 
     List<Alert> alerts = Alerts.of(seen, new Settings.Alerts(Optional.empty(), 10));

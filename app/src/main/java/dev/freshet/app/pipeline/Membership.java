@@ -1,0 +1,176 @@
+package dev.freshet.app.pipeline;
+
+import dev.freshet.app.cluster.Cluster;
+import dev.freshet.app.cluster.LeaderStatus;
+import dev.freshet.app.cluster.Member;
+import dev.freshet.app.cluster.Overview;
+import dev.freshet.app.cluster.ProcessReport;
+import dev.freshet.app.cluster.Roster;
+import dev.freshet.app.cluster.Warehousing;
+import dev.freshet.app.common.FailedException;
+import dev.freshet.app.common.Resources;
+import dev.freshet.app.http.ApiServer;
+import dev.freshet.app.http.Leadership;
+import dev.freshet.app.http.Route;
+import dev.freshet.app.settings.Settings;
+import dev.freshet.app.settings.WarehouseSettings;
+import dev.freshet.app.status.Alert;
+import dev.freshet.app.status.Processes;
+import dev.freshet.app.status.Status;
+import dev.freshet.connectors.CaptureStatus;
+import dev.freshet.sink.Sink;
+import dev.freshet.sink.SinkStatus;
+import dev.freshet.topology.Workers;
+import dev.freshet.topology.WorkersStatus;
+import java.net.URI;
+import java.time.Clock;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.function.Function;
+
+/** This process's place among those of its pipeline, and what it tells them and learns of them. */
+final class Membership implements Leadership {
+  private final Cluster cluster;
+  private final LeaderStatus leaderStatus;
+  private final Sink sink;
+  private final Workers workers;
+  private final Roles roles;
+  private final Safeguards safeguards;
+
+  /** The parts that work here, once the cluster has been joined. */
+  record Parts(Sink sink, Workers workers, Roles roles, Safeguards safeguards) {}
+
+  /**
+   * The whole pipeline, as well as this process knows it.
+   *
+   * @param term present on the leader
+   * @param completeUpTo all that the sources had committed by then is visible
+   */
+  record View(
+      Optional<Term> term,
+      CaptureStatus capture,
+      WorkersStatus workers,
+      SinkStatus sink,
+      Processes processes,
+      Instant completeUpTo) {}
+
+  Membership(Cluster cluster, Parts parts, Clock clock) {
+    this.cluster = cluster;
+    this.leaderStatus = new LeaderStatus(cluster.client(), clock);
+    this.sink = parts.sink();
+    this.workers = parts.workers();
+    this.roles = parts.roles();
+    this.safeguards = parts.safeguards();
+  }
+
+  /**
+   * A second process on DuckDB is refused here, before it can deploy anything. Any other joins
+   * later, when it is ready to work.
+   */
+  static Cluster introduce(
+      Definition definition, Backbone backbone, ApiServer server, Resources resources, Clock clock)
+      throws InterruptedException {
+    Settings settings = definition.settings();
+    String id = definition.folder().localData().identity().orElseThrow().instance();
+    Member self =
+        new Member(
+            id,
+            UUID.randomUUID().toString(),
+            server.advertisedUrl(),
+            Warehousing.of(settings.warehouse(), id));
+    Cluster cluster = resources.add(new Cluster(backbone.kafka(), self, server.peers(), clock));
+    if (settings.kafka().isEmpty()) {
+      cluster.standAlone();
+    } else if (settings.warehouse() instanceof WarehouseSettings.DuckDb) {
+      cluster.join();
+    }
+    return cluster;
+  }
+
+  /** Lets the other processes ask this one, and has it pass the leader's routes on. */
+  void serve(ApiServer server, Function<View, Status> describe) {
+    server.addUnlisted(Route.get(Cluster.REPORT_PATH, e -> e.json(200, report())).local());
+    server.addUnlisted(
+        Route.get(LeaderStatus.PATH, e -> e.json(200, describe.apply(view()))).local());
+    server.follow(this);
+  }
+
+  /** The leader's, if it can be had. */
+  Status status(Function<View, Status> describe) {
+    return elsewhere().flatMap(leaderStatus::fetch).orElseGet(() -> describe.apply(view()));
+  }
+
+  /** The leader tells of alerts, and while there is none to be reached, the first follower. */
+  boolean announces(Status status) {
+    Roster roster = cluster.roster();
+    return roster.leader().equals(cluster.self())
+        || (status.alerts().stream().anyMatch(alert -> alert.name() == Alert.Name.NO_LEADER)
+            && roster.members().stream()
+                .filter(member -> !member.equals(roster.leader()))
+                .findFirst()
+                .equals(Optional.of(cluster.self())));
+  }
+
+  Term term() {
+    safeguards.requireIntact();
+    return roles
+        .term()
+        .orElseThrow(() -> new FailedException("The leader has just changed. Try again."));
+  }
+
+  /** Throws if this process cannot go on. */
+  void supervise() {
+    roles.supervise();
+  }
+
+  /** A pipeline that has halted has no leader to wait for, and any process can say why. */
+  @Override
+  public boolean isHere() {
+    return roles.isHere() || safeguards.hasHalted();
+  }
+
+  @Override
+  public Optional<URI> elsewhere() {
+    return roles.elsewhere();
+  }
+
+  private ProcessReport report() {
+    return report(sink.status());
+  }
+
+  private ProcessReport report(SinkStatus landed) {
+    return new ProcessReport(
+        cluster.self().run(),
+        workers.status(),
+        landed.troubles(),
+        landed.usage(),
+        safeguards.alerts());
+  }
+
+  private View view() {
+    SinkStatus landed = sink.status();
+    Overview all = cluster.overview(report(landed));
+    Optional<Term> term = roles.term();
+    List<Alert> alerts = new ArrayList<>(all.processes().alerts());
+    if (term.isEmpty() && !safeguards.hasHalted()) {
+      alerts.add(leaderStatus.noLeader(cluster.roster().leader(), cluster.self()));
+    }
+    long visible = landed.visible().map(SinkStatus.Point::epoch).orElse(0L);
+    Instant complete =
+        term.map(leading -> leading.capture().completeUpTo(visible))
+            .orElseGet(
+                () ->
+                    leaderStatus.completeUpTo(landed.visible().map(SinkStatus.Point::sourceTime)));
+    return new View(
+        term,
+        term.map(leading -> leading.capture().status())
+            .orElseGet(() -> CaptureStatus.unknown(complete)),
+        all.workers(),
+        landed.with(all.sinkTroubles(), all.usage()),
+        new Processes(all.processes().all(), alerts),
+        complete);
+  }
+}

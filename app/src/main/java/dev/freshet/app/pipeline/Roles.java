@@ -1,0 +1,133 @@
+package dev.freshet.app.pipeline;
+
+import dev.freshet.app.cluster.Cluster;
+import dev.freshet.app.cluster.Member;
+import dev.freshet.app.common.FailedException;
+import dev.freshet.app.http.Leadership;
+import dev.freshet.connectors.CaptureStatus;
+import dev.freshet.schemas.plan.Plan;
+import dev.freshet.schemas.plan.PlanHistory;
+import dev.freshet.sink.Share;
+import dev.freshet.sink.Sink;
+import java.net.URI;
+import java.util.Optional;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Does in this process what the roster gives it: a share of the sink, and perhaps a term. */
+final class Roles implements Leadership, AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Roles.class);
+
+  private final Cluster cluster;
+  private final Sink sink;
+  private final Supplier<Term> newTerm;
+  private final ExecutorService thread =
+      Executors.newSingleThreadExecutor(task -> new Thread(task, "freshet-roles"));
+  private Optional<String> termName = Optional.empty();
+  private boolean resigned;
+  private volatile @Nullable Term term;
+  private volatile @Nullable RuntimeException failure;
+
+  /** The first roster is followed before it returns. */
+  Roles(Cluster cluster, Sink sink, Supplier<Term> newTerm) {
+    this.cluster = cluster;
+    this.sink = sink;
+    this.newTerm = newTerm;
+    cluster.onRoster(() -> thread.execute(this::follow));
+    follow();
+  }
+
+  /** Present while this process leads. */
+  Optional<Term> term() {
+    return Optional.ofNullable(term);
+  }
+
+  /** The plan that capture follows, if this process leads. */
+  Optional<Plan> livePlan(PlanHistory plans) {
+    return term()
+        .map(leading -> leading.capture().status().planVersion())
+        .filter(version -> version > 0)
+        .map(plans::get);
+  }
+
+  @Override
+  public boolean isHere() {
+    return term().filter(Roles::isUnfenced).isPresent() && leads();
+  }
+
+  @Override
+  public Optional<URI> elsewhere() {
+    Member leader = cluster.roster().leader();
+    return leader.equals(cluster.self()) ? Optional.empty() : Optional.of(leader.url());
+  }
+
+  /** Throws if this process cannot go on, so that it ends and another is elected. */
+  void supervise() {
+    cluster.requireSeat();
+    RuntimeException failed = failure;
+    if (failed != null) {
+      throw failed;
+    }
+    Term current = term;
+    if (current != null) {
+      CaptureStatus captured = current.capture().status();
+      if (captured.state() == CaptureStatus.State.FAILED) {
+        throw new FailedException(captured.trouble().orElse("Capture has ended."));
+      }
+      // An earlier leader that woke may have fenced this one. Only the group knows who is right.
+      if (!isUnfenced(current)) {
+        cluster.callRound();
+      }
+    }
+  }
+
+  private synchronized void follow() {
+    if (resigned) {
+      return;
+    }
+    try {
+      Share share = cluster.roster().shareOf(cluster.self());
+      sink.assign(share);
+      if (!share.term().equals(termName) || term().filter(Roles::isUnfenced).isEmpty()) {
+        if (term != null && share.term().isEmpty()) {
+          LOG.info("This process no longer leads, and goes on as a follower.");
+        }
+        endTerm();
+        termName = share.term();
+        term = termName.isPresent() ? newTerm.get() : null;
+      }
+    } catch (RuntimeException e) {
+      failure = e;
+    }
+  }
+
+  private boolean leads() {
+    return elsewhere().isEmpty();
+  }
+
+  private void endTerm() {
+    Term ending = term;
+    term = null;
+    if (ending != null) {
+      ending.close();
+    }
+  }
+
+  private static boolean isUnfenced(Term term) {
+    return term.capture().status().state() != CaptureStatus.State.FENCED;
+  }
+
+  /** Gives up every role for good. */
+  @Override
+  public synchronized void close() {
+    resigned = true;
+    cluster.onRoster(() -> {});
+    thread.shutdown();
+    endTerm();
+    sink.assign(Share.NONE);
+  }
+}
