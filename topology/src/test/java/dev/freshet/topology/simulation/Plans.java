@@ -53,13 +53,23 @@ public final class Plans {
         query,
         false,
         Optional.empty(),
-        true,
+        !(query instanceof Node.Stream),
         Limits.DEFAULT,
         Presentation.NONE);
   }
 
   public static Node scan(Table table) {
     return new Node.Scan(table.id(), table.types());
+  }
+
+  public static Table stream(
+      int id, String name, Table on, boolean appendOnly, boolean showInitialRows) {
+    List<DataType> types = Stream.concat(on.types().stream(), Stream.of(DataType.BINARY)).toList();
+    return table(
+        id,
+        name,
+        List.of(),
+        new Node.Stream(new Node.Identified(on.id(), types, appendOnly), showInitialRows));
   }
 
   /** The sum of one column, by others. */

@@ -129,6 +129,14 @@ public final class Simulation {
     return run().published.rowsRead(request);
   }
 
+  /** Reads a stream, and moves its offset. */
+  public List<Row> consume(String stream) {
+    long request = log.nextNumber();
+    log.closeEpoch(new Command.Read(request, QualifiedName.of(stream), Long.MAX_VALUE, true));
+    log.closeEpoch(new Command.End(request, true));
+    return run().published.rowsRead(request);
+  }
+
   public Published published() {
     return published;
   }
