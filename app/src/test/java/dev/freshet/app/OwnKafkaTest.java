@@ -3,7 +3,8 @@ package dev.freshet.app;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.freshet.embedded.EmbeddedKafka;
+import dev.freshet.embedded.KafkaServer;
+import dev.freshet.embedded.fixture.TestServers;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.admin.Admin;
@@ -18,7 +19,7 @@ class OwnKafkaTest extends EndToEnd {
 
   @Test
   void keepsItsPlanUnlessToldAndTouchesOnlyItsOwnTopics() throws Exception {
-    try (EmbeddedKafka kafka = EmbeddedKafka.start(root.resolve("kafka"));
+    try (KafkaServer kafka = TestServers.newKafka(root.resolve("kafka"));
         Admin admin =
             Admin.create(
                 Map.of(

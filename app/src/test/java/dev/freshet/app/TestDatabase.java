@@ -1,10 +1,7 @@
 package dev.freshet.app;
 
-import dev.freshet.embedded.EmbeddedPostgres;
-import dev.freshet.embedded.Folders;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.file.Path;
+import dev.freshet.embedded.PostgresServer;
+import dev.freshet.embedded.fixture.TestServers;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -17,7 +14,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 /** A database of a test's own, in the one Postgres server that the tests share. */
 final class TestDatabase {
   private static final AtomicInteger COUNT = new AtomicInteger();
-  private static final EmbeddedPostgres SERVER = startServer();
+  private static final PostgresServer SERVER = TestServers.postgres();
 
   private final String name = "test" + COUNT.incrementAndGet();
 
@@ -26,16 +23,6 @@ final class TestDatabase {
       connection.createStatement().execute("create database " + name);
     } catch (SQLException e) {
       throw new IllegalStateException(e);
-    }
-  }
-
-  private static EmbeddedPostgres startServer() {
-    try {
-      Path folder = Path.of("target", "test-postgres");
-      Folders.delete(folder);
-      return EmbeddedPostgres.start(folder);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
     }
   }
 

@@ -5,7 +5,8 @@ import static org.awaitility.Awaitility.await;
 
 import dev.freshet.connectors.source.Connector;
 import dev.freshet.connectors.source.SourceLog;
-import dev.freshet.embedded.EmbeddedKafka;
+import dev.freshet.embedded.KafkaServer;
+import dev.freshet.embedded.fixture.TestServers;
 import dev.freshet.schemas.PipelineKafka;
 import dev.freshet.schemas.plan.Table;
 import dev.freshet.schemas.row.Row;
@@ -45,7 +46,7 @@ public final class TestPipeline implements AutoCloseable {
     this(TestServers.kafka());
   }
 
-  public TestPipeline(EmbeddedKafka broker) {
+  public TestPipeline(KafkaServer broker) {
     kafka =
         new PipelineKafka(
             "p" + COUNTER.incrementAndGet(),

@@ -8,6 +8,8 @@ import java.io.PrintStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Properties;
 import kafka.server.KafkaConfig;
 import kafka.server.KafkaRaftServer;
@@ -20,7 +22,7 @@ import org.apache.kafka.server.common.MetadataVersion;
  * A one-node Kafka cluster in this process, on loopback. Started again on the same folder it has
  * the same data, and the same port unless something else took it.
  */
-public final class EmbeddedKafka implements AutoCloseable {
+public final class EmbeddedKafka implements KafkaServer {
   private static final int NODE_ID = 1;
   private static final String CONTROLLER = "CONTROLLER";
   private static final int MIB = 1024 * 1024;
@@ -52,7 +54,7 @@ public final class EmbeddedKafka implements AutoCloseable {
       String broker = Loopback.HOST + ":" + Loopback.rememberedPort(folder.resolve("port"));
       String controller = Loopback.HOST + ":" + Loopback.freePort();
       Properties properties = properties(withoutCommas(data), broker, controller);
-      properties.put("auto.create.topics.enable", createsTopics);
+      properties.putAll(settings(createsTopics));
       KafkaConfig config = KafkaConfig.fromProps(properties, false);
       KafkaRaftServer server = new KafkaRaftServer(config, Time.SYSTEM);
       try {
@@ -68,6 +70,7 @@ public final class EmbeddedKafka implements AutoCloseable {
     }
   }
 
+  @Override
   public String bootstrapServers() {
     return bootstrapServers;
   }
@@ -118,6 +121,13 @@ public final class EmbeddedKafka implements AutoCloseable {
     p.put("controller.listener.names", CONTROLLER);
     p.put("controller.quorum.voters", NODE_ID + "@" + controller);
     p.put("log.dirs", data.toString());
+    return p;
+  }
+
+  /** The broker's settings, but for those that say where it listens and keeps its data. */
+  public static Map<String, Object> settings(boolean createsTopics) {
+    Map<String, Object> p = new HashMap<>();
+    p.put("auto.create.topics.enable", createsTopics);
     p.put("message.max.bytes", 21 * MIB);
 
     // One node, with one partition for each of Kafka's own topics.

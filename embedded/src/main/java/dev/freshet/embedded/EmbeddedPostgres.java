@@ -6,8 +6,6 @@ import java.io.UncheckedIOException;
 import java.lang.ProcessBuilder.Redirect;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.sql.Connection;
-import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -22,8 +20,23 @@ import org.jspecify.annotations.Nullable;
  * whatever the password, and never outlives this process. It survives its own crash but not the
  * machine's, since it does not sync.
  */
-public final class EmbeddedPostgres implements AutoCloseable {
-  private static final String SUPERUSER = "postgres";
+public final class EmbeddedPostgres implements PostgresServer {
+  /** All but those that say where it listens. */
+  public static final Map<String, String> SETTINGS =
+      Map.of(
+          "wal_level",
+          "logical",
+          "max_replication_slots",
+          "64",
+          "max_wal_senders",
+          "64",
+          "shared_buffers",
+          "32MB",
+          "fsync",
+          "off",
+          "timezone",
+          "UTC");
+
   private static final Duration START_TIMEOUT = Duration.ofMinutes(2);
 
   /** Runs the server until standard input closes, as it does however the JVM ends. */
@@ -53,12 +66,7 @@ public final class EmbeddedPostgres implements AutoCloseable {
     settings.put("listen_addresses", Loopback.HOST);
     settings.put("port", Integer.toString(port));
     settings.put("unix_socket_directories", "");
-    settings.put("wal_level", "logical");
-    settings.put("max_replication_slots", "64");
-    settings.put("max_wal_senders", "64");
-    settings.put("shared_buffers", "32MB");
-    settings.put("fsync", "off");
-    settings.put("timezone", "UTC");
+    settings.putAll(SETTINGS);
     settings.putAll(overrides);
   }
 
@@ -86,30 +94,12 @@ public final class EmbeddedPostgres implements AutoCloseable {
     return postgres;
   }
 
+  @Override
   public int port() {
     return port;
   }
 
-  /** The address of the database {@code postgres}, as a source's {@code URL} option takes it. */
-  public String url() {
-    return url("postgres");
-  }
-
-  public String url(String database) {
-    return "postgresql://%s@%s:%d/%s".formatted(SUPERUSER, Loopback.HOST, port, database);
-  }
-
-  /** A superuser's connection to the database {@code postgres}. */
-  public Connection connect() throws SQLException {
-    return connect("postgres");
-  }
-
-  public Connection connect(String database) throws SQLException {
-    String url = "jdbc:postgresql://%s:%d/%s".formatted(Loopback.HOST, port, database);
-    return DriverManager.getConnection(url, SUPERUSER, "");
-  }
-
-  /** Stops the server at once, as a crash would. Committed transactions are kept. */
+  @Override
   public synchronized void stop() {
     Process running = supervisor;
     if (running == null) {
@@ -124,7 +114,7 @@ public final class EmbeddedPostgres implements AutoCloseable {
     running.onExit().join();
   }
 
-  /** Stops the server if it runs, and starts it on the same data and port. */
+  @Override
   public synchronized void restart() {
     stop();
     List<String> arguments = new ArrayList<>(List.of("-D", data.toString()));

@@ -4,7 +4,8 @@ import static dev.freshet.topology.simulation.ChangeLog.row;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.freshet.embedded.EmbeddedKafka;
+import dev.freshet.embedded.KafkaServer;
+import dev.freshet.embedded.fixture.TestServers;
 import dev.freshet.schemas.PipelineKafka;
 import dev.freshet.schemas.avro.TableEncoder;
 import dev.freshet.schemas.log.Progress;
@@ -49,7 +50,7 @@ class WorkersTest {
 
   @Test
   void goOnExactlyAfterARestartAndAfterLosingTheirDisk() throws Exception {
-    try (EmbeddedKafka broker = EmbeddedKafka.start(folder.resolve("kafka"))) {
+    try (KafkaServer broker = TestServers.newKafka(folder.resolve("kafka"))) {
       PipelineKafka kafka =
           new PipelineKafka(
               "bank", PARTITIONS, Map.of("bootstrap.servers", broker.bootstrapServers()));

@@ -3,8 +3,8 @@ package dev.freshet.connectors.kafka;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.freshet.connectors.TestServers;
 import dev.freshet.connectors.source.SourceUnavailableException;
+import dev.freshet.embedded.fixture.TestServers;
 import dev.freshet.schemas.problem.InvalidPipelineException;
 import dev.freshet.schemas.source.KafkaSource;
 import java.io.IOException;

@@ -5,7 +5,7 @@ import static dev.freshet.connectors.TestPipeline.row;
 import static dev.freshet.connectors.kafka.Reading.call;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.freshet.connectors.TestServers;
+import dev.freshet.embedded.fixture.TestServers;
 import dev.freshet.schemas.row.Row;
 import dev.freshet.schemas.source.KafkaSource;
 import dev.freshet.schemas.type.Bytes;

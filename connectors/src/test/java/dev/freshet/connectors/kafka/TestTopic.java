@@ -1,7 +1,7 @@
 package dev.freshet.connectors.kafka;
 
 import dev.freshet.connectors.TestPipeline;
-import dev.freshet.connectors.TestServers;
+import dev.freshet.embedded.fixture.TestServers;
 import dev.freshet.schemas.source.KafkaSource;
 import java.util.HashMap;
 import java.util.List;

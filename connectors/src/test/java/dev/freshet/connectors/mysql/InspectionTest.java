@@ -13,7 +13,6 @@ import dev.freshet.embedded.Loopback;
 import dev.freshet.schemas.Secret;
 import dev.freshet.schemas.problem.InvalidPipelineException;
 import dev.freshet.schemas.problem.Problem;
-import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Locale;
@@ -107,20 +106,18 @@ class InspectionTest extends MySqlFixture {
     pipeline.stop();
 
     db.run("ALTER USER %s REQUIRE SSL; INSERT INTO t VALUES (2)".formatted(user));
-    capture(
-        new SourceSql(db.url() + "?ssl-ca=" + db.server.dataFolder().resolve("ca.pem"), "t")
-            .as(login));
+    capture(new SourceSql(db.url() + "?ssl-ca=" + db.server.certificate("ca.pem"), "t").as(login));
     assertThat(pipeline.rows("T")).containsExactly(row(1), row(2));
   }
 
   @Test
   void bothKindsOfConnectionRefuseAServerThatFailsVerification() {
-    Path data = db.server.dataFolder();
+
     for (String parameters :
         List.of(
-            "?ssl-ca=" + data.resolve("client-cert.pem"),
+            "?ssl-ca=" + db.server.certificate("client-cert.pem"),
             "?ssl-mode=VERIFY_CA",
-            "?ssl-mode=VERIFY_IDENTITY&ssl-ca=" + data.resolve("ca.pem"))) {
+            "?ssl-mode=VERIFY_IDENTITY&ssl-ca=" + db.server.certificate("ca.pem"))) {
       MySqlUrl url = MySqlUrl.parse(new Secret(db.url() + parameters));
       assertThatThrownBy(() -> Session.open(url).close())
           .as(parameters)

@@ -8,7 +8,6 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.freshet.connectors.SourceStatus;
 import dev.freshet.schemas.row.Row;
-import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -123,7 +122,7 @@ class LogTest extends MySqlFixture {
   }
 
   @Test
-  void aServerThatIsKilledIsRetriedAndCaptureWritesNothingToIt() throws IOException {
+  void aServerThatIsKilledIsRetriedAndCaptureWritesNothingToIt() {
     Object before = db.value("SELECT @@global.gtid_executed");
     capture("t");
     assertThat(db.value("SELECT @@global.gtid_executed")).isEqualTo(before);

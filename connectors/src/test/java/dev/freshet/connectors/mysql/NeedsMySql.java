@@ -12,7 +12,7 @@ import org.junit.jupiter.api.condition.EnabledIf;
 @Target(ElementType.TYPE)
 @Retention(RetentionPolicy.RUNTIME)
 @EnabledIf(
-    value = "dev.freshet.connectors.mysql.TestMySql#isInstalled",
+    value = "dev.freshet.embedded.fixture.TestServers#hasMySql",
     disabledReason =
         "FRESHET_MYSQLD is not set, and PATH has no mysqld of MySQL. See docs/mysql.md.")
 @interface NeedsMySql {}

@@ -2,6 +2,8 @@ package dev.freshet.connectors.mysql;
 
 import dev.freshet.connectors.SourceSql;
 import dev.freshet.connectors.SqlDatabase;
+import dev.freshet.embedded.fixture.MySqlServer;
+import dev.freshet.embedded.fixture.TestServers;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayDeque;
@@ -12,13 +14,13 @@ import java.util.concurrent.atomic.AtomicInteger;
 final class TestDatabase extends SqlDatabase {
   private static final AtomicInteger COUNTER = new AtomicInteger();
 
-  final TestMySql server = TestMySql.shared();
+  final MySqlServer server = TestServers.mysql();
   final String name = "db" + COUNTER.incrementAndGet();
   private final Deque<String> undo = new ArrayDeque<>();
 
   TestDatabase() {
     try (Connection connection = server.connect("")) {
-      run(connection, "CREATE DATABASE " + name);
+      run(connection, "CREATE DATABASE " + name + " CHARACTER SET utf8mb4");
     } catch (SQLException e) {
       throw new IllegalStateException(e);
     }

@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.freshet.connectors.SourceStatus.State;
 import dev.freshet.connectors.Sources;
-import dev.freshet.connectors.TestServers;
+import dev.freshet.embedded.fixture.TestServers;
 import dev.freshet.schemas.row.Row;
 import dev.freshet.schemas.source.DatabaseSource;
 import dev.freshet.schemas.source.SourceDefinition;

@@ -3,8 +3,8 @@ package dev.freshet.connectors.postgres;
 import dev.freshet.connectors.SourceSql;
 import dev.freshet.connectors.SqlDatabase;
 import dev.freshet.connectors.TestPipeline;
-import dev.freshet.connectors.TestServers;
-import dev.freshet.embedded.EmbeddedPostgres;
+import dev.freshet.embedded.PostgresServer;
+import dev.freshet.embedded.fixture.TestServers;
 import dev.freshet.schemas.row.Row;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -16,14 +16,14 @@ import java.util.concurrent.atomic.AtomicInteger;
 final class TestDatabase extends SqlDatabase {
   private static final AtomicInteger COUNTER = new AtomicInteger();
 
-  private final EmbeddedPostgres server;
+  private final PostgresServer server;
   private final String name = "db" + COUNTER.incrementAndGet();
 
   TestDatabase() {
     this(TestServers.postgres());
   }
 
-  TestDatabase(EmbeddedPostgres server) {
+  TestDatabase(PostgresServer server) {
     this.server = server;
     try (Connection connection = server.connect();
         Statement statement = connection.createStatement()) {

@@ -1,18 +1,13 @@
 package dev.freshet.sink.contract;
 
-import dev.freshet.embedded.EmbeddedKafka;
+import dev.freshet.embedded.fixture.TestServers;
 import dev.freshet.schemas.PipelineKafka;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** One broker for all the tests of a JVM. */
+/** Pipelines in the broker that the tests of a JVM share. */
 public final class SharedBroker {
   private static final AtomicInteger PIPELINES = new AtomicInteger();
-  private static final EmbeddedKafka BROKER = start();
 
   private SharedBroker() {}
 
@@ -21,17 +16,6 @@ public final class SharedBroker {
     return new PipelineKafka(
         "test" + PIPELINES.incrementAndGet(),
         partitions,
-        Map.of("bootstrap.servers", BROKER.bootstrapServers()));
-  }
-
-  private static EmbeddedKafka start() {
-    try {
-      EmbeddedKafka broker =
-          EmbeddedKafka.start(Files.createTempDirectory(Path.of("target"), "kafka"));
-      Runtime.getRuntime().addShutdownHook(new Thread(broker::close));
-      return broker;
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+        Map.of("bootstrap.servers", TestServers.kafka().bootstrapServers()));
   }
 }

@@ -2,10 +2,7 @@ package dev.freshet.sink.registry;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.freshet.schemas.PipelineKafka;
-import dev.freshet.schemas.avro.AvroSchemas;
 import dev.freshet.schemas.avro.TableSchemas;
 import dev.freshet.schemas.plan.Limits;
 import dev.freshet.schemas.plan.Table;
@@ -13,14 +10,11 @@ import dev.freshet.schemas.plan.TableTopic;
 import dev.freshet.schemas.registry.RegistryClient;
 import dev.freshet.schemas.registry.RegistrySettings;
 import dev.freshet.schemas.registry.SchemaRegistry;
-import dev.freshet.schemas.type.DataType;
 import dev.freshet.sink.contract.EveryType;
 import dev.freshet.sink.contract.FakeWorkers;
-import dev.freshet.sink.contract.Plans;
 import java.net.URI;
 import java.util.List;
 import java.util.Map;
-import org.apache.avro.Schema;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 
@@ -32,27 +26,8 @@ import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 class RegistryInterop {
   @Test
   void ourClientWorksWithApicuriosServer() {
-    URI url = URI.create(System.getProperty("interop.apicurio"));
-    SchemaRegistry registry = new RegistryClient(RegistrySettings.of(url));
-    PipelineKafka kafka = new PipelineKafka("shop", 1, Map.of());
-    Table table = EveryType.table(1);
-
-    TableTopic topic = TableSchemas.register(registry, kafka, table);
-    assertThat(TableSchemas.register(registry, kafka, table)).isEqualTo(topic);
-    assertThat(new Schema.Parser().parse(registry.schema(topic.valueSchemaId())))
-        .isEqualTo(new Schema.Parser().parse(AvroSchemas.value(table)));
-
-    // The script has set the level to BACKWARD.
-    registry.register("evolving", AvroSchemas.value(Plans.table(1, "T", DataType.DATE)));
-    registry.register(
-        "evolving", AvroSchemas.value(Plans.table(2, "T", DataType.TIMESTAMP_TZ, "AT")));
-    assertThatThrownBy(() -> registry.register("evolving", "\"int\"")).hasMessageContaining("409");
-    assertThatThrownBy(() -> registry.schema(9999)).hasMessageContaining("404");
-
-    registry.delete("evolving");
-    registry.delete("evolving");
-    assertThat(registry.subjects())
-        .containsExactlyInAnyOrder(topic.name() + "-key", topic.name() + "-value");
+    // The script has set the level to BACKWARD, which is the default of the others.
+    RegistryContractTest.checkAgainst(URI.create(System.getProperty("interop.apicurio")));
   }
 
   @Test
