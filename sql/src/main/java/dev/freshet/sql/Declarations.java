@@ -21,7 +21,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
-/** The pipeline's tables and views by name, each with its ALTERs. */
+/** The pipeline's tables, views, streams and tests by name, each with its ALTERs. */
 final class Declarations {
   /** Snowflake's schema for names that give none, unless the settings name another. */
   private static final String USUAL_DEFAULT_SCHEMA = "PUBLIC";
@@ -57,6 +57,9 @@ final class Declarations {
       return declaration.statement().name().location();
     }
   }
+
+  /** A statement of a task. No query can read it. */
+  record OfTask(QualifiedName name, Location location) implements Declared {}
 
   private final String defaultSchema;
   private final boolean knowsDefaultSchema;
@@ -121,19 +124,28 @@ final class Declarations {
     return byName.values();
   }
 
+  boolean has(QualifiedName name) {
+    return byName.containsKey(name);
+  }
+
+  Optional<Declared> find(Name written, Optional<String> ownSchema) {
+    return meanings(written, ownSchema).stream()
+        .flatMap(name -> Stream.ofNullable(byName.get(name)))
+        .findFirst();
+  }
+
   /**
    * A name with no schema is sought in the default schema, then in that of the object that uses it.
    */
-  Optional<Declared> find(Name written, Optional<String> ownSchema) {
+  List<QualifiedName> meanings(Name written, Optional<String> ownSchema) {
     QualifiedName name = written.object();
-    return Optional.ofNullable(byName.get(name))
-        .or(() -> otherSpelling(name).map(byName::get))
-        .or(
-            () ->
-                ownSchema
-                    .filter(unused -> name.schema().isEmpty())
-                    .map(
-                        schema -> byName.get(new QualifiedName(Optional.of(schema), name.name()))));
+    Optional<QualifiedName> beside =
+        ownSchema
+            .filter(unused -> name.schema().isEmpty())
+            .map(schema -> new QualifiedName(Optional.of(schema), name.name()));
+    return Stream.of(Optional.of(name), otherSpelling(name), beside)
+        .flatMap(Optional::stream)
+        .toList();
   }
 
   /** The options of an object's CREATE, then those of its ALTERs. */

@@ -53,6 +53,12 @@ record Draft(
     return PlannedQuery.stored(new Node.Sequence(types, sequenceBy), key, placement);
   }
 
+  /** A stream, a test or a task's statement. */
+  static Draft unpublished(List<String> names, PlannedQuery query, String sql) {
+    Draft draft = of(names, query, sql);
+    return new Draft(draft.columns, query, Optional.empty(), false, draft.presentation);
+  }
+
   static Draft of(List<String> names, PlannedQuery query, String sql) {
     List<DataType> types = query.node().types();
     List<Column> columns =

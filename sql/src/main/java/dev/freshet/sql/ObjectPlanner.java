@@ -10,6 +10,7 @@ import dev.freshet.sql.Declarations.Declared;
 import dev.freshet.sql.Declarations.FromSource;
 import dev.freshet.sql.algebra.PlannedQuery;
 import dev.freshet.sql.algebra.Planning;
+import dev.freshet.sql.algebra.StoredTable;
 import dev.freshet.sql.bind.Lowering;
 import dev.freshet.sql.bind.QueryBinder;
 import dev.freshet.sql.bind.Relation;
@@ -19,11 +20,15 @@ import dev.freshet.sql.syntax.Query;
 import dev.freshet.sql.syntax.Setting;
 import dev.freshet.sql.syntax.Statement;
 import dev.freshet.sql.syntax.Wording;
+import dev.freshet.sql.task.PlannedObject;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.BiFunction;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -32,13 +37,10 @@ import org.jspecify.annotations.Nullable;
 final class ObjectPlanner {
   private static final int MAX_CHAIN = 1000;
 
-  /** A planned object. A view has no table. */
-  private record Planned(Relation relation, Optional<Table> table) {}
-
   private final Declarations declarations;
   private final PlanBuilder plan;
   private final Problems problems;
-  private final Map<QualifiedName, Optional<Planned>> done = new HashMap<>();
+  private final Map<QualifiedName, Optional<PlannedObject>> done = new HashMap<>();
   private final Map<QualifiedName, List<Problem>> mistakes = new HashMap<>();
   private final List<QualifiedName> underWay = new ArrayList<>();
 
@@ -57,7 +59,7 @@ final class ObjectPlanner {
   }
 
   /** Empty if the object has a mistake, which has then been noted. */
-  private Optional<Planned> planned(Declared declared) {
+  private Optional<PlannedObject> planned(Declared declared) {
     QualifiedName name = declared.name();
     if (!done.containsKey(name)) {
       underWay.add(name);
@@ -73,7 +75,7 @@ final class ObjectPlanner {
     return done.computeIfAbsent(name, unused -> Optional.empty());
   }
 
-  private Planned plan(Declared declared) {
+  private PlannedObject plan(Declared declared) {
     if (declared instanceof FromSource source) {
       return table(declared, Draft.of(source.table()));
     } else if (declared instanceof Declarations.Loaded loaded) {
@@ -83,9 +85,25 @@ final class ObjectPlanner {
     if (statement instanceof Statement.CreateHistoryTable history) {
       return table(
           declared,
-          HistoryTables.draft(history, read(history.table(), declared, List.of()).table()));
+          HistoryTables.draft(history, read(history.table(), declared.name(), List.of()).table()));
+    } else if (statement instanceof Statement.CreateStream stream) {
+      TableOptions.checkWatcher(declared, declarations.settings(declared));
+      Relation source =
+          withoutStreams(stream.source(), read(stream.source(), declared.name(), List.of()));
+      return table(declared, Watchers.stream(stream, source, plan::table));
+    } else if (statement instanceof Statement.CreateTest test) {
+      List<Setting> settings = declarations.settings(declared);
+      TableOptions.checkWatcher(declared, settings);
+      return table(
+          declared,
+          Watchers.test(
+              test, bind(test.query(), declared, ObjectPlanner::withoutStreams), settings));
     } else if (statement instanceof Statement.CreateDynamicTable table) {
-      Relation query = query(table.query(), table.columns(), declared);
+      Relation query =
+          ColumnLists.apply(
+              bind(table.query(), declared, ObjectPlanner::withoutStreams),
+              table.columns(),
+              table.query().location());
       Planning planning = new Planning(declared.location());
       return table(
           declared,
@@ -94,15 +112,33 @@ final class ObjectPlanner {
               PlannedQuery.of(query.lower(new Lowering(planning)), planning),
               table.sql()));
     }
-    Statement.CreateView view = (Statement.CreateView) statement;
-    Relation query = query(view.query(), view.columns(), declared);
+    return view(declared, (Statement.CreateView) statement);
+  }
+
+  private PlannedObject view(Declared declared, Statement.CreateView view) {
+    Set<QualifiedName> streams = new LinkedHashSet<>();
+    Relation bound =
+        bind(
+            view.query(),
+            declared,
+            (name, input) -> {
+              streams.addAll(input.streams());
+              return input.relation();
+            });
+    Relation query = ColumnLists.apply(bound, view.columns(), view.query().location());
     // Its types are checked now, even if nothing reads it.
     query.lower(new Lowering(new Planning(declared.location())));
     TableOptions.checkView(declared, declarations.settings(declared), query.names());
-    return new Planned(query, Optional.empty());
+    return new PlannedObject(
+        query,
+        Optional.empty(),
+        Optional.empty(),
+        Optional.of(view),
+        List.copyOf(streams),
+        Optional.empty());
   }
 
-  private Planned table(Declared declared, Draft draft) {
+  private PlannedObject table(Declared declared, Draft draft) {
     List<Setting> settings = declarations.settings(declared);
     if (plan.followsSource() && declared instanceof FromSource) {
       // A comment on a column that is gone must not hold up the source.
@@ -110,8 +146,16 @@ final class ObjectPlanner {
     }
     Table table = plan.add(declared, new TableOptions(draft, this::binder).apply(settings));
     List<String> names = table.columns().stream().map(Column::name).toList();
-    return new Planned(
-        Relation.scanning(draft.query().storedAs(table.id()), names), Optional.of(table));
+    StoredTable stored = draft.query().storedAs(table.id());
+    return new PlannedObject(
+        Relation.scanning(stored, names),
+        Optional.of(table),
+        Optional.of(stored),
+        declared instanceof Created created ? Optional.of(created.statement()) : Optional.empty(),
+        table.role() == Table.Role.STREAM ? List.of(table.name()) : List.of(),
+        declared instanceof Declarations.Loaded loaded
+            ? Optional.of(loaded.declaration())
+            : Optional.empty());
   }
 
   private boolean fits(Draft draft, Setting setting) {
@@ -123,14 +167,25 @@ final class ObjectPlanner {
     }
   }
 
-  private QueryBinder binder() {
+  private static Relation withoutStreams(Name name, PlannedObject input) {
+    if (!input.streams().isEmpty()) {
+      throw new InvalidPipelineException(
+          name.location(),
+          "Only a task can read the stream %s, since a run empties it. Read the stream's table here, or a table that a task fills."
+              .formatted(Wording.name(input.streams().get(0))));
+    }
+    return input.relation();
+  }
+
+  QueryBinder binder() {
     if (binder == null) {
       binder = new QueryBinder();
     }
     return binder;
   }
 
-  private Relation query(Query query, List<Statement.ColumnDefinition> columns, Declared owner) {
+  private Relation bind(
+      Query query, Declared owner, BiFunction<Name, PlannedObject, Relation> inputs) {
     Tables tables =
         new Tables() {
           @Override
@@ -143,19 +198,24 @@ final class ObjectPlanner {
 
           @Override
           public Relation resolve(Name name, List<String> alsoKnown) {
-            return read(name, owner, alsoKnown).relation();
+            return inputs.apply(name, read(name, owner.name(), alsoKnown));
           }
         };
-    return ColumnLists.apply(binder().bind(query, tables), columns, query.location());
+    return binder().bind(query, tables);
   }
 
-  private Planned read(Name name, Declared reader, List<String> alsoKnown) {
+  PlannedObject read(Name name, QualifiedName reader, List<String> alsoKnown) {
     Declared target =
         declarations
-            .find(name, reader.name().schema())
+            .find(name, reader.schema())
             .orElseThrow(() -> declarations.unknown(name, alsoKnown));
     int start = underWay.indexOf(target.name());
-    if (start >= 0) {
+    if (target instanceof Created created && created.statement() instanceof Statement.CreateTest) {
+      throw new InvalidPipelineException(
+          name.location(),
+          "%s is a test, which no query can read. Put its query into a view, and read that in both places."
+              .formatted(name));
+    } else if (start >= 0) {
       String cycle =
           Stream.concat(underWay.stream().skip(start), Stream.of(target.name()))
               .map(Wording::name)

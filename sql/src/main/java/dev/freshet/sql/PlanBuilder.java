@@ -8,6 +8,8 @@ import dev.freshet.schemas.plan.Plan;
 import dev.freshet.schemas.plan.Presentation;
 import dev.freshet.schemas.plan.QualifiedName;
 import dev.freshet.schemas.plan.Table;
+import dev.freshet.schemas.plan.Task;
+import dev.freshet.schemas.plan.TaskHistory;
 import dev.freshet.schemas.problem.InvalidPipelineException;
 import dev.freshet.schemas.problem.Problem;
 import dev.freshet.sql.Declarations.Declared;
@@ -161,12 +163,31 @@ final class PlanBuilder {
         Presentation.NONE);
   }
 
-  Plan build() {
-    halts.ifPresent(known -> known.complete(tables, new ArrayList<>()));
+  Table table(int id) {
+    return tables.stream().filter(table -> table.id() == id).findFirst().orElseThrow();
+  }
+
+  /** The history outlives the last task. */
+  private void addTaskHistory(List<Task> tasks) {
+    Optional<Table> old = previous.flatMap(plan -> plan.table(TaskHistory.NAME));
+    if (old.isPresent()) {
+      tables.add(old.get());
+    } else if (!tasks.isEmpty()) {
+      tables.add(
+          TaskHistory.table(
+              nextTableId++, generations.merge(TaskHistory.NAME.toString(), 1, Integer::sum)));
+    }
+  }
+
+  Plan build(List<Task> planned) {
+    List<Task> tasks = new ArrayList<>(planned);
+    addTaskHistory(tasks);
+    halts.ifPresent(known -> known.complete(tables, tasks));
     return previous
         .filter(
             plan ->
-                plan.tables().size() == tables.size()
+                plan.tasks().equals(tasks)
+                    && plan.tables().size() == tables.size()
                     && tables.stream()
                         .allMatch(table -> plan.table(table.id()).equals(Optional.of(table))))
         .orElseGet(
@@ -176,6 +197,7 @@ final class PlanBuilder {
                     tables,
                     nextTableId,
                     generations,
-                    Map.of()));
+                    Map.of(),
+                    tasks));
   }
 }

@@ -4,6 +4,7 @@ import dev.freshet.schemas.plan.Limits;
 import dev.freshet.schemas.plan.Origin;
 import dev.freshet.schemas.plan.Plan;
 import dev.freshet.schemas.plan.Table;
+import dev.freshet.schemas.plan.Task;
 import dev.freshet.schemas.problem.Location;
 import dev.freshet.schemas.source.SourceTable;
 import java.util.ArrayList;
@@ -29,9 +30,9 @@ public final class Planner {
           Problems problems = new Problems();
           PlanBuilder plan = new PlanBuilder(previous, limits, Optional.empty());
           List<SourceTable> tables = NewColumns.withoutIgnored(catalog, sql.sources(), previous);
-          new ObjectPlanner(new Declarations(sql, tables, problems), plan, problems).planAll();
+          List<Task> tasks = planAll(sql, tables, plan, problems);
           problems.throwIfAny();
-          return plan.build();
+          return plan.build(tasks);
         });
   }
 
@@ -55,9 +56,16 @@ public final class Planner {
               table.origin().ifPresent(origin -> tables.add(asPlanned(table, origin)));
             }
           }
-          new ObjectPlanner(new Declarations(sql, tables, ignored), plan, ignored).planAll();
-          return plan.build();
+          return plan.build(planAll(sql, tables, plan, ignored));
         });
+  }
+
+  private static List<Task> planAll(
+      PipelineSql sql, List<SourceTable> tables, PlanBuilder plan, Problems problems) {
+    Declarations declarations = new Declarations(sql, tables, problems);
+    ObjectPlanner objects = new ObjectPlanner(declarations, plan, problems);
+    objects.planAll();
+    return new Tasks(declarations, objects, plan, problems).planAll(sql);
   }
 
   private static SourceTable asPlanned(Table table, Origin origin) {

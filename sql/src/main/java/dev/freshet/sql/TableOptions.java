@@ -14,6 +14,7 @@ import dev.freshet.sql.bind.Relation;
 import dev.freshet.sql.bind.Tables;
 import dev.freshet.sql.explain.SqlText;
 import dev.freshet.sql.syntax.From;
+import dev.freshet.sql.syntax.Labels;
 import dev.freshet.sql.syntax.Name;
 import dev.freshet.sql.syntax.Query;
 import dev.freshet.sql.syntax.Setting;
@@ -21,9 +22,7 @@ import dev.freshet.sql.syntax.Term;
 import dev.freshet.sql.syntax.Wording;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
 
@@ -33,9 +32,9 @@ final class TableOptions {
   private final Supplier<QueryBinder> binder;
   private final List<Column> columns;
   private final List<String> names;
-  private final Map<List<String>, String> tags = new LinkedHashMap<>();
+
   private Optional<Duration> lag = Optional.empty();
-  private Optional<String> comment = Optional.empty();
+
   private List<String> clusterBy = List.of();
   private boolean published;
 
@@ -60,6 +59,19 @@ final class TableOptions {
     }
   }
 
+  /** Streams and tests stay out of the warehouse. */
+  static void checkWatcher(Declared watcher, List<Setting> settings) {
+    for (Setting setting : settings) {
+      if (setting instanceof Setting.TargetLag
+          || setting instanceof Setting.Publish
+          || setting instanceof Setting.ClusterBy) {
+        throw new InvalidPipelineException(
+            watcher.location(),
+            "A stream or a test takes no TARGET_LAG, PUBLISH or CLUSTER BY. Remove it from the ALTER.");
+      }
+    }
+  }
+
   static int position(Name column, List<String> names) {
     int position = names.indexOf(column.last());
     if (position < 0) {
@@ -74,12 +86,9 @@ final class TableOptions {
 
   Draft apply(List<Setting> settings) {
     settings.forEach(this::set);
-    List<Presentation.Tag> tagList =
-        tags.entrySet().stream()
-            .map(tag -> new Presentation.Tag(tag.getKey(), tag.getValue()))
-            .toList();
+    Presentation labels = Labels.of(draft.presentation().sql(), settings);
     Presentation presentation =
-        new Presentation(draft.presentation().sql(), lag, comment, tagList, clusterBy);
+        new Presentation(labels.sql(), lag, labels.comment(), labels.tags(), clusterBy);
     return new Draft(columns, draft.query(), draft.origin(), published, presentation);
   }
 
@@ -88,14 +97,15 @@ final class TableOptions {
       lag = target.lag();
     } else if (setting instanceof Setting.Publish publish) {
       published = publish.published();
-    } else if (setting instanceof Setting.Comment note) {
-      comment = note.text();
+    } else if (setting instanceof Setting.OnFailure onFailure
+        && !(draft.query().node() instanceof Node.Test)) {
+      throw new InvalidPipelineException(
+          onFailure.location(), "Only a test takes ON_FAILURE. Remove it, or write CREATE TEST.");
     } else if (setting instanceof Setting.ColumnComment note) {
       int position = position(note.column(), names);
       Column column = columns.get(position);
       columns.set(position, new Column(column.id(), column.name(), column.type(), note.text()));
-    } else if (setting instanceof Setting.Tag tag) {
-      tags.compute(tag.name(), (name, old) -> tag.value().orElse(null));
+
     } else if (setting instanceof Setting.ClusterBy cluster) {
       clusterBy = cluster.expressions().stream().map(this::clusteringKey).toList();
     }

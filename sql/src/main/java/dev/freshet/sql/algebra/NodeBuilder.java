@@ -32,9 +32,7 @@ final class NodeBuilder {
     if (rel instanceof Rel.Scan scan) {
       StoredTable table = scan.table();
       return new Placed(
-          new Node.Scan(table.id(), table.types()),
-          scan.columns(),
-          table.placement().map(key -> key.toIds(scan.columns())));
+          table.reader(), scan.columns(), table.placement().map(key -> key.toIds(scan.columns())));
     } else if (rel instanceof Rel.Values values) {
       return constant(values.rows(), values.columns());
     } else if (rel instanceof Rel.Clock clock) {

@@ -63,13 +63,18 @@ public record PlannedQuery(
         Optional.of(ColumnKey.of(placement)));
   }
 
+  /** The query of a table that has no key, and whose rows may lie anywhere. */
+  public static PlannedQuery unplaced(Node node) {
+    return new PlannedQuery(node, false, Optional.empty(), Set.of(), Optional.empty());
+  }
+
   /** As in {@link Table#key}. */
   public List<Integer> keyColumns() {
     return key.map(ColumnKey::columns).orElse(List.of());
   }
 
   public StoredTable storedAs(int id) {
-    return new StoredTable(id, node.types(), key, notNull, placement);
+    return new StoredTable(id, new Node.Scan(id, node.types()), key, notNull, placement);
   }
 
   private static int depth(Node node) {

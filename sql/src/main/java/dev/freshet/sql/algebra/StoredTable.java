@@ -1,5 +1,6 @@
 package dev.freshet.sql.algebra;
 
+import dev.freshet.schemas.plan.Node;
 import dev.freshet.schemas.type.DataType;
 import java.util.List;
 import java.util.Optional;
@@ -8,12 +9,39 @@ import java.util.Set;
 /**
  * What a query needs to know of a table that it reads. Columns are counted from 0.
  *
+ * @param reader the operator that gives its rows
  * @param key absent if rows may repeat; with no parts if there is at most one row
  * @param placement absent if the rows are not placed by any of the table's columns
  */
 public record StoredTable(
     int id,
-    List<DataType> types,
+    Node reader,
     Optional<ColumnKey> key,
     Set<Integer> notNull,
-    Optional<ColumnKey> placement) {}
+    Optional<ColumnKey> placement) {
+  /** An operator that gives a table's rows with their identifiers. */
+  public static Node identifiedScan(int table, List<DataType> types, boolean insertsOnly) {
+    return new Node.Identified(table, Columns.concat(types, List.of(DataType.BINARY)), insertsOnly);
+  }
+
+  public List<DataType> types() {
+    return reader.types();
+  }
+
+  /** The same rows, with their identifiers as a last column. */
+  public StoredTable identified() {
+    return reader instanceof Node.Scan
+        ? new StoredTable(id, identifiedScan(id, types(), false), key, notNull, placement)
+        : this;
+  }
+
+  /** The identified rows as a statement of the same run leaves them. */
+  public StoredTable writtenBy(int statement) {
+    return new StoredTable(
+        id,
+        new Node.Written(identified().reader(), statement),
+        Optional.empty(),
+        Set.of(),
+        Optional.empty());
+  }
+}

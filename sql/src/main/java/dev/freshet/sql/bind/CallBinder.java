@@ -32,6 +32,14 @@ final class CallBinder {
           "CURRENT_TIME", DataType.TIME,
           "LOCALTIME", DataType.TIME);
 
+  private static final List<String> OF_RUNS =
+      List.of(
+          "SYSTEM$STREAM_HAS_DATA",
+          "SYSTEM$GET_PREDECESSOR_RETURN_VALUE",
+          "SYSTEM$GET_TASK_GRAPH_CONFIG",
+          "SYSTEM$CURRENT_USER_TASK_NAME",
+          "SYSTEM$TASK_RUNTIME_INFO");
+
   /** Other dialects' names for Snowflake's functions. */
   private static final Map<String, String> FOREIGN =
       Map.of(
@@ -82,7 +90,8 @@ final class CallBinder {
 
   private Bound scalar() {
     DataType clock = CLOCKS.get(name);
-    if (clock == null && !Functions.isKnown(name)) {
+    boolean ofRun = OF_RUNS.contains(name);
+    if (clock == null && !ofRun && !Functions.isKnown(name)) {
       throw unknown();
     } else if (call.over().isPresent()
         || !call.modifiers().isEmpty()
@@ -91,7 +100,10 @@ final class CallBinder {
           name + " is not an aggregate or a window function. Call it with its arguments alone.");
     }
     return clock == null
-        ? block.call(new Operation.Scalar(name), location, arguments(binder))
+        ? block.call(
+            ofRun ? new Operation.OfRun(name) : new Operation.Scalar(name),
+            location,
+            arguments(binder))
         : clock(clock);
   }
 
@@ -151,6 +163,7 @@ final class CallBinder {
     List<String> known =
         Stream.of(
                 scalars,
+                OF_RUNS,
                 AggregateFunctions.names(),
                 WindowFunctions.names(),
                 new TreeSet<>(CLOCKS.keySet()))

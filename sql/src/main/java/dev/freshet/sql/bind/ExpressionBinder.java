@@ -75,6 +75,8 @@ final class ExpressionBinder {
       return new CallBinder(block, this, call).bind();
     } else if (term instanceof Term.Subquery subquery) {
       return subquery(subquery);
+    } else if (term instanceof Term.Unmatched unmatched) {
+      return new ExpressionBinder(block, scope.withoutLast(), aliases).bind(unmatched.value());
     } else if (term instanceof Term.Interval) {
       throw new InvalidPipelineException(
           location,
@@ -183,6 +185,7 @@ final class ExpressionBinder {
     List<String> qualifier = star.table().map(Name::parts).orElse(List.of());
     List<Scope.Field> fields =
         scope.columnsOf(qualifier).orElseThrow(() -> unknownTable(star.table().orElseThrow()));
-    return Stars.expand(star, fields, this);
+    return Stars.expand(
+        star, fields.stream().filter(field -> !Name.isHidden(field.name())).toList(), this);
   }
 }

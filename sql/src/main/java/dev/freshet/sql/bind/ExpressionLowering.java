@@ -182,8 +182,10 @@ final class ExpressionLowering {
       return new WindowFunctions(windows, window, operands).lower();
     } else if (operation instanceof Operation.Subquery subquery) {
       return subquery(subquery, operands, operator.location());
+    } else if (operation instanceof Operation.OfRun ofRun) {
+      return lowering.ofRun(ofRun.function(), operands);
     }
-    return lowering.planning().clock(((Operation.Now) operation).function(), operator.location());
+    return lowering.clock(((Operation.Now) operation).function(), operator.location());
   }
 
   /**

@@ -11,8 +11,10 @@ import dev.freshet.sql.syntax.From;
 import dev.freshet.sql.syntax.Name;
 import dev.freshet.sql.syntax.Wording;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
@@ -61,6 +63,8 @@ final class FromBinder {
           join.right() instanceof From.Join
               ? tree(join.right())
               : table(join.right(), left.scope()));
+    } else if (from instanceof From.Extended extended) {
+      return extended(extended);
     } else if (from instanceof From.TableFunction) {
       From.Join first =
           new From.Join(
@@ -68,6 +72,20 @@ final class FromBinder {
       return join(first, oneRow(), table(from, Scope.EMPTY));
     }
     return table(from, Scope.EMPTY);
+  }
+
+  private Side extended(From.Extended extended) {
+    SelectBinder.Extension inner = SelectBinder.extend(extended, block.environment());
+    SqlIdentifier table = block.add(new Block.Input(inner.relation(), Optional.empty()));
+    Map<Scope.Field, Scope.Field> outer = new HashMap<>();
+    for (Scope.Field field : inner.scope().fields()) {
+      outer.put(field, block.field(table, outer.size(), field.name(), field.table()));
+    }
+    Scope.Field added = block.field(table, outer.size(), extended.name(), Optional.empty());
+    return new Side(
+        table,
+        inner.scope().replacing(field -> Objects.requireNonNull(outer.get(field)), added),
+        List.of());
   }
 
   private Side table(From from, Scope before) {

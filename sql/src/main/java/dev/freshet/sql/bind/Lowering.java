@@ -5,11 +5,14 @@ import dev.freshet.schemas.problem.InvalidPipelineException;
 import dev.freshet.schemas.problem.Location;
 import dev.freshet.sql.algebra.Planning;
 import dev.freshet.sql.algebra.Rows;
+import dev.freshet.sql.algebra.RunInputs;
+import dev.freshet.sql.algebra.StoredTable;
 import dev.freshet.sql.function.FunctionException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Supplier;
 
 /** The state of turning one table's query into operators. */
@@ -17,11 +20,19 @@ public final class Lowering {
   private static final int MAX_DEPTH = 1000;
 
   private final Planning planning;
+  private final Optional<Run> run;
   private final Map<Correlation, List<Expr>> arguments = new HashMap<>();
   private int depth;
 
   public Lowering(Planning planning) {
     this.planning = planning;
+    this.run = Optional.empty();
+  }
+
+  /** For a query of a task. */
+  public Lowering(Planning planning, Run run) {
+    this.planning = planning;
+    this.run = Optional.of(run);
   }
 
   public Planning planning() {
@@ -37,6 +48,22 @@ public final class Lowering {
       throw new InvalidPipelineException(
           location, message.endsWith("?") || message.endsWith(".") ? message : message + ".");
     }
+  }
+
+  StoredTable reading(StoredTable table) {
+    return run.map(task -> task.reading(table)).orElse(table);
+  }
+
+  Expr clock(String function, Location use) {
+    return run.isPresent() ? RunInputs.TIME : planning.clock(function, use);
+  }
+
+  Expr ofRun(String function, List<Expr> values) {
+    return run.orElseThrow(
+            () ->
+                new FunctionException(
+                    function + " tells of a run, so only a task can call it. Move it there"))
+        .call(function, values);
   }
 
   Rows nested(Supplier<Rows> rows) {

@@ -24,6 +24,9 @@ sealed interface Operation {
   /** The epoch's time, and the function that reads it. */
   record Now(String function) implements Operation {}
 
+  /** A SYSTEM$ function that tells of a task's run. */
+  record OfRun(String function) implements Operation {}
+
   record Parameter(Correlation correlation, int index) implements Operation {}
 
   /**

@@ -34,6 +34,12 @@ public final class QueryBinder {
     return bind(query, new Environment(tables, Optional.empty(), Optional.empty(), calcite));
   }
 
+  /** Whether a function is an aggregate or a window function. */
+  public static boolean readsSeveralRows(String function) {
+    return AggregateFunctions.names().contains(function)
+        || WindowFunctions.names().contains(function);
+  }
+
   static Relation bind(Query query, Environment environment) {
     if (query instanceof Query.Select select) {
       return SelectBinder.bind(select, environment);

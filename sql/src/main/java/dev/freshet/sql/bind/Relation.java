@@ -36,8 +36,10 @@ public interface Relation {
     return of(
         names,
         lowering -> {
-          List<Expr.ColumnRef> columns = lowering.planning().columns(table.types());
-          return new Rows(new Rel.Scan(table, columns), List.copyOf(columns));
+          StoredTable read = lowering.reading(table);
+          List<Expr.ColumnRef> columns = lowering.planning().columns(read.types());
+          return new Rows(
+              new Rel.Scan(read, columns), List.copyOf(columns.subList(0, names.size())));
         });
   }
 

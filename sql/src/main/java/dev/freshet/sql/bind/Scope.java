@@ -7,6 +7,7 @@ import dev.freshet.sql.syntax.Wording;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /**
@@ -64,6 +65,35 @@ record Scope(List<Source> sources, List<Field> columns) {
     return new Scope(
         Stream.concat(sources.stream(), right.sources.stream()).toList(),
         Stream.concat(columns.stream(), right.columns.stream()).toList());
+  }
+
+  Scope withoutLast() {
+    List<Field> hidden = sources.get(sources.size() - 1).columns();
+    return new Scope(
+        sources.subList(0, sources.size() - 1),
+        columns.stream().filter(column -> !hidden.contains(column)).toList());
+  }
+
+  /** Every column, however it is reached. */
+  List<Field> fields() {
+    return Stream.concat(
+            columns.stream(), sources.stream().flatMap(source -> source.columns().stream()))
+        .distinct()
+        .toList();
+  }
+
+  /** The same names for other values, and one more column. */
+  Scope replacing(UnaryOperator<Field> replacement, Field added) {
+    return new Scope(
+        sources.stream()
+            .map(
+                source ->
+                    new Source(
+                        source.name(),
+                        source.columns().stream().map(replacement).toList(),
+                        source.location()))
+            .toList(),
+        Stream.concat(columns.stream().map(replacement), Stream.of(added)).toList());
   }
 
   /** The columns of the tables of a name, or all for no name. Empty if no table has the name. */

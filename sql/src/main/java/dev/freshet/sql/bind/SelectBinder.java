@@ -3,6 +3,7 @@ package dev.freshet.sql.bind;
 import dev.freshet.schemas.problem.InvalidPipelineException;
 import dev.freshet.schemas.problem.Location;
 import dev.freshet.sql.bind.Bound.Trait;
+import dev.freshet.sql.syntax.From;
 import dev.freshet.sql.syntax.Name;
 import dev.freshet.sql.syntax.Query;
 import dev.freshet.sql.syntax.Term;
@@ -50,6 +51,25 @@ final class SelectBinder {
 
   static Relation bind(Query.Select select, Environment environment) {
     return new SelectBinder(select, environment).bind();
+  }
+
+  /** The tables' columns and then the added one, and the names that the tables give them. */
+  record Extension(Relation relation, Scope scope) {}
+
+  static Extension extend(From.Extended extended, Environment environment) {
+    Location location = extended.location();
+    SelectBinder select =
+        new SelectBinder(
+            Query.Select.of(List.of(extended.value()), Optional.of(extended.tables()), location),
+            environment);
+    Scope scope = select.from.scope();
+    scope
+        .fields()
+        .forEach(
+            field ->
+                select.outputs.add(
+                    new Output(field.name(), field.value().apply(location), location)));
+    return new Extension(select.bind(), scope);
   }
 
   private Relation bind() {

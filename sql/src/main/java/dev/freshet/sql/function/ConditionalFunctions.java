@@ -73,6 +73,8 @@ final class ConditionalFunctions {
               .compiles(ConditionalFunctions::nullIf),
           // The planner's guard for a scalar subquery: its value, and how many rows it has.
           overload("SINGLE ROW").takes(ANY, INTEGER).compiles(ConditionalFunctions::singleRow),
+          // The planner's guard for a column that a task writes: the value, and the column's name.
+          overload("NOT NULL").takes(ANY, Parameter.TEXT).compiles(ConditionalFunctions::notNull),
           function("NULLIFZERO(number)", "NULL for 0, else the number.")
               .takes(NUMBER)
               .unary((BigDecimal a) -> a.signum() == 0 ? null : a),
@@ -151,6 +153,19 @@ final class ConditionalFunctions {
             "A subquery that stands for one value gives more than one row. Aggregate it, or narrow its WHERE");
       }
       return value.evaluate(row);
+    };
+  }
+
+  private static Evaluator notNull(CallSite site) {
+    Evaluator operand = site.evaluator(0);
+    Evaluator column = site.evaluator(1);
+    return row -> {
+      Object value = operand.evaluate(row);
+      if (value == null) {
+        throw new EvaluationException(
+            column.evaluate(row) + " cannot be NULL. Mend the row, filter it out, or use COALESCE");
+      }
+      return value;
     };
   }
 

@@ -1,12 +1,14 @@
 package dev.freshet.sql.function;
 
 import static dev.freshet.sql.function.Declaration.function;
+import static dev.freshet.sql.function.Declaration.overload;
 import static dev.freshet.sql.function.Declaration.withTryForms;
 import static dev.freshet.sql.function.Parameter.ANY;
 import static dev.freshet.sql.function.Parameter.TEXT;
 import static dev.freshet.sql.function.Parameter.TEXT_OR_BINARY;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.freshet.schemas.row.Row;
 import dev.freshet.schemas.type.Bytes;
 import dev.freshet.schemas.type.DataType;
 import java.math.BigDecimal;
@@ -77,6 +79,12 @@ final class EncodingFunctions {
                       .repeats(ANY)
                       .returns(DataType.number(19, 0))
                       .compiles(site -> site.withNulls(EncodingFunctions::hash)),
+                  // In a stream on a view: one identifier for a row's own and what sets its copies
+                  // apart.
+                  overload("ROW ID")
+                      .takes(ANY, ANY)
+                      .returns(DataType.BINARY)
+                      .compiles(site -> site.withNulls(EncodingFunctions::rowId)),
                   function("UUID_STRING(namespace, name)", "The version 5 UUID of a name.")
                       .takes(TEXT, TEXT)
                       .returns(DataType.varchar(36))
@@ -188,6 +196,10 @@ final class EncodingFunctions {
       digest.update(bytes(value == null ? "," : Variants.of(value).json() + ","));
     }
     return ByteBuffer.wrap(digest.digest()).getLong();
+  }
+
+  private static Bytes rowId(Values values) {
+    return Bytes.wrap(digester("SHA-256").digest(Row.of(values.get(0), values.get(1)).bytes()));
   }
 
   private static Bytes uuidBytes(String uuid) {

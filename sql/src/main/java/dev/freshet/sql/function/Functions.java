@@ -85,7 +85,8 @@ public final class Functions {
    * Replaces each call on constants by its value. A call that fails stays, to fail for each row.
    */
   public static Expr fold(Expr expr) {
-    return expr instanceof Expr.Call call
+    // A call without arguments that is still a call stands for an input of a task's run.
+    return expr instanceof Expr.Call call && !call.arguments().isEmpty()
         ? foldCall(
             new Expr.Call(
                 call.function(),

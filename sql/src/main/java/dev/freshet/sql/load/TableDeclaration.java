@@ -17,10 +17,14 @@ import java.util.Set;
 /**
  * A CREATE TABLE, checked.
  *
+ * @param columns as written, here or in the table that LIKE names
  * @param settings those of the statement, after any that LIKE has brought
  */
 public record TableDeclaration(
-    DeclaredTable table, Loading.CreateTable statement, List<Setting> settings) {
+    DeclaredTable table,
+    Loading.CreateTable statement,
+    List<Loading.TableColumn> columns,
+    List<Setting> settings) {
 
   static TableDeclaration of(Loading.CreateTable create, Named<Loading.CreateTable> others) {
     Loading.CreateTable model = create;
@@ -36,7 +40,8 @@ public record TableDeclaration(
       sequenceBy = sequenceBy.or(model::sequenceBy);
       settings.addAll(0, model.settings().stream().filter(TableDeclaration::isInherited).toList());
     }
-    return new TableDeclaration(declare(create.name(), model, sequenceBy), create, settings);
+    return new TableDeclaration(
+        declare(create.name(), model, sequenceBy), create, model.columns(), settings);
   }
 
   private static boolean isInherited(Setting setting) {
@@ -82,7 +87,7 @@ public record TableDeclaration(
   }
 
   /** Where each of the listed columns is among a table's. */
-  static List<Integer> indexes(List<Name> listed, List<String> columns) {
+  public static List<Integer> indexes(List<Name> listed, List<String> columns) {
     Set<Integer> indexes = new LinkedHashSet<>();
     for (Name name : listed) {
       int index = columns.indexOf(name.last());

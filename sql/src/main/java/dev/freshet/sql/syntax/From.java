@@ -36,6 +36,19 @@ public sealed interface From {
       Location location)
       implements From {}
 
+  /** The tables of a FROM with one more column, which is computed once for each row. */
+  record Extended(From tables, Term value, String name) implements From {
+    @Override
+    public Location location() {
+      return tables.location();
+    }
+  }
+
+  /** The tables as a comma joins them. */
+  static From comma(From left, From right) {
+    return FromParser.comma(left, right, right.location());
+  }
+
   record Alias(Optional<String> name, List<Name> columns) {
     public static final Alias NONE = new Alias(Optional.empty(), List.of());
   }

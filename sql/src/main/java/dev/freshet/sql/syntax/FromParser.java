@@ -52,7 +52,7 @@ final class FromParser {
    * A comma binds looser than JOIN. Where that makes no difference to the rows, the joins after it
    * continue the chain before it, so that their conditions may read any earlier table.
    */
-  private static From comma(From left, From right, Location location) {
+  static From comma(From left, From right, Location location) {
     if (right instanceof From.Join join && (continuesChain(join) || hasLateral(join))) {
       From chain = comma(left, join.left(), location);
       return new From.Join(

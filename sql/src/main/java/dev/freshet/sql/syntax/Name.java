@@ -6,12 +6,32 @@ import dev.freshet.schemas.problem.Location;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** A name as written, with its unquoted parts in upper case. In an expression it is a column's. */
 public record Name(List<String> parts, Location location) implements Term {
   /** Whether a word in upper case is a name only in double quotes. */
   public static boolean isReserved(String word) {
     return Tokens.RESERVED.contains(word);
+  }
+
+  /** Reads a name that a string holds. */
+  public static Name in(String text, Location location) {
+    return OptionParser.nameIn(text, location);
+  }
+
+  public static Name of(QualifiedName object, Location location) {
+    return new Name(
+        Stream.concat(object.schema().stream(), Stream.of(object.name())).toList(), location);
+  }
+
+  /** A name for something that the planner adds. No SQL can spell it, and no star includes it. */
+  public static String hidden(String purpose) {
+    return '\0' + purpose;
+  }
+
+  public static boolean isHidden(String name) {
+    return name.indexOf('\0') >= 0;
   }
 
   public String last() {

@@ -23,18 +23,28 @@ final class OptionParser {
   Options options() {
     Map<String, Options.Option> given = new LinkedHashMap<>();
     while (!in.at(";") && !in.at(")") && !in.at("AS") && !in.at("CREATE") && !in.at(Kind.END)) {
-      if (!in.peek().isName() && !in.at(Kind.STRING)) {
-        throw in.expected("an option");
-      }
-      Token option = in.next();
-      in.expect("=");
-      if (given.put(option.text(), new Options.Option(option.location(), value())) != null) {
-        throw new InvalidPipelineException(
-            option.location(), option.text() + " is given twice. Remove one.");
-      }
+      addOption(given);
       in.accept(",");
     }
     return new Options(given);
+  }
+
+  Options one() {
+    Map<String, Options.Option> given = new LinkedHashMap<>();
+    addOption(given);
+    return new Options(given);
+  }
+
+  private void addOption(Map<String, Options.Option> given) {
+    if (!in.peek().isName() && !in.at(Kind.STRING)) {
+      throw in.expected("an option");
+    }
+    Token option = in.next();
+    in.expect("=");
+    if (given.put(option.text(), new Options.Option(option.location(), value())) != null) {
+      throw new InvalidPipelineException(
+          option.location(), option.text() + " is given twice. Remove one.");
+    }
   }
 
   private Value value() {

@@ -39,6 +39,12 @@ public final class Options {
     this.given = given;
   }
 
+  /** One option whose value is a name. */
+  public static Options of(String option, Name value) {
+    return new Options(
+        Map.of(option, new Option(value.location(), new Value.Text(value.toString()))));
+  }
+
   /** These options, with others in place of those of the same name. */
   public Options overriddenBy(Options later) {
     Map<String, Option> both = new LinkedHashMap<>(given);

@@ -45,6 +45,34 @@ public sealed interface Query {
           location);
     }
 
+    public Select where(Term condition) {
+      return new Select(
+          distinct,
+          items,
+          from,
+          Optional.of(condition),
+          groupBy,
+          having,
+          windows,
+          qualify,
+          tail,
+          location);
+    }
+
+    Select qualify(Term condition) {
+      return new Select(
+          distinct,
+          items,
+          from,
+          where,
+          groupBy,
+          having,
+          windows,
+          Optional.of(condition),
+          tail,
+          location);
+    }
+
     Select withTail(Tail tail) {
       return new Select(
           distinct, items, from, where, groupBy, having, windows, qualify, tail, location);

@@ -36,6 +36,10 @@ final class QueryParser {
     return expressions;
   }
 
+  From from() {
+    return tables.from();
+  }
+
   boolean atQuery() {
     return in.at("SELECT") || in.at("WITH") || in.at("VALUES");
   }

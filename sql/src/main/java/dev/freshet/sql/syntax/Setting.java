@@ -1,5 +1,6 @@
 package dev.freshet.sql.syntax;
 
+import dev.freshet.schemas.problem.Location;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -10,6 +11,9 @@ public sealed interface Setting {
   record TargetLag(Optional<Duration> lag) implements Setting {}
 
   record Publish(boolean published) implements Setting {}
+
+  /** A test's ON_FAILURE. */
+  record OnFailure(boolean holds, Location location) implements Setting {}
 
   record Comment(Optional<String> text) implements Setting {}
 

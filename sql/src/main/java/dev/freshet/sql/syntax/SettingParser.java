@@ -1,6 +1,7 @@
 package dev.freshet.sql.syntax;
 
 import dev.freshet.schemas.problem.InvalidPipelineException;
+import dev.freshet.schemas.problem.Location;
 import dev.freshet.sql.syntax.Token.Kind;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -80,6 +81,9 @@ final class SettingParser {
       settings.add(new Setting.TargetLag(lag()));
     } else if (assigns("PUBLISH")) {
       settings.add(new Setting.Publish(in.oneOf("TRUE", "FALSE").equals("TRUE")));
+    } else if (assigns("ON_FAILURE")) {
+      Location location = in.location();
+      settings.add(new Setting.OnFailure(choice("WARN", "HOLD").equals("HOLD"), location));
     } else if (assigns("REFRESH_MODE")) {
       choice("AUTO", "INCREMENTAL", "FULL");
     } else if (assigns("INITIALIZE")) {
@@ -115,13 +119,12 @@ final class SettingParser {
     return true;
   }
 
-  private void choice(String... choices) {
+  private String choice(String... choices) {
     if (in.at(Kind.STRING)
         && List.of(choices).contains(in.peek().text().toUpperCase(Locale.ROOT))) {
-      in.next();
-    } else {
-      in.oneOf(choices);
+      return in.next().text().toUpperCase(Locale.ROOT);
     }
+    return in.oneOf(choices);
   }
 
   private void skipOption() {

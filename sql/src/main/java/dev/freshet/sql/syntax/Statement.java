@@ -10,6 +10,8 @@ public sealed interface Statement
         Statement.AlterSource,
         Statement.CreateRelation,
         Statement.Amend,
+        Statement.CreateTask,
+        Statement.AlterTask,
         Loading {
   /** The object that it creates or amends. */
   Name name();
@@ -18,7 +20,7 @@ public sealed interface Statement
 
   record AlterSource(Name name, SourceOptions options) implements Statement {}
 
-  /** A statement that creates something that queries can read. */
+  /** A statement that creates a view, or something that the plan keeps as a table. */
   sealed interface CreateRelation extends Statement {
     List<Setting> settings();
 
@@ -39,7 +41,29 @@ public sealed interface Statement
       Name name, Name table, List<Name> tracked, List<Setting> settings, String sql)
       implements CreateRelation {}
 
-  /** ALTER or COMMENT ON, of a table or a view. */
+  record CreateStream(
+      Name name,
+      Name source,
+      boolean appendOnly,
+      boolean insertOnly,
+      boolean showInitialRows,
+      List<Setting> settings,
+      String sql)
+      implements CreateRelation {
+    public boolean insertsOnly() {
+      return appendOnly || insertOnly;
+    }
+  }
+
+  /** The query gives the rows that fail. */
+  record CreateTest(Name name, Query query, List<Setting> settings, String sql)
+      implements CreateRelation {}
+
+  record CreateTask(Name name, List<TaskClause> clauses, String sql) implements Statement {}
+
+  record AlterTask(Name name, boolean ifExists, List<TaskClause> clauses) implements Statement {}
+
+  /** ALTER or COMMENT ON, of a table, a view, a stream or a test. */
   record Amend(Name name, List<Setting> settings) implements Statement {}
 
   /** An entry of a column list. A type casts the query's column. */

@@ -14,8 +14,8 @@ import java.util.Set;
 public final class StatementParser {
   private static final String SUPPORTED =
       "A pipeline is made of COPY INTO and of CREATE SOURCE, TABLE, STAGE, FILE FORMAT, PIPE, VIEW,"
-          + " DYNAMIC TABLE and HISTORY TABLE.";
-  private static final Set<String> NOT_YET = Tokens.words("STREAM TASK TEST");
+          + " DYNAMIC TABLE, HISTORY TABLE, STREAM, TASK and TEST.";
+  private static final Set<String> CHANGES = Tokens.words("MERGE INSERT UPDATE DELETE TRUNCATE");
   private static final Set<String> QUALITIES = Tokens.words("TRANSIENT SECURE");
 
   private final Tokens in;
@@ -23,6 +23,8 @@ public final class StatementParser {
   private final SettingParser settings;
   private final SourceParser sources;
   private final LoadingParser loading;
+  private final TaskParser tasks;
+  private final WatcherParser watchers;
 
   private StatementParser(Tokens in, Map<String, String> environment) {
     this.in = in;
@@ -30,6 +32,8 @@ public final class StatementParser {
     this.settings = new SettingParser(in, queries.expressions());
     this.sources = new SourceParser(in, environment);
     this.loading = new LoadingParser(in, queries, settings, sources);
+    this.tasks = new TaskParser(in, queries.expressions(), settings);
+    this.watchers = new WatcherParser(in, queries, settings);
   }
 
   /** The statements that can be read. Each of the others adds its first mistake to the problems. */
@@ -64,8 +68,13 @@ public final class StatementParser {
 
   private Optional<Statement> statement() {
     Token first = in.peek();
-    if (in.accept("CREATE")) {
+    Optional<Statement> ofTask = tasks.other();
+    if (ofTask.isPresent()) {
+      return ofTask;
+    } else if (in.accept("CREATE")) {
       return create(first);
+    } else if (in.accept("ALTER", "TASK")) {
+      return Optional.of(tasks.alter());
     } else if (in.accept("ALTER")) {
       return Optional.of(loading.alter().orElseGet(this::alter));
     } else if (in.accept("COMMENT")) {
@@ -75,6 +84,10 @@ public final class StatementParser {
           "A query needs a name. Put CREATE DYNAMIC TABLE name TARGET_LAG = '1 minute' AS before it.");
     } else if (in.at("COPY")) {
       return Optional.of(loading.copy(Optional.empty()));
+    } else if (in.peek().isAny(CHANGES)) {
+      throw in.error(
+          "Only a task runs %s. Put CREATE TASK name AS before it, and start it with `freshet task run` or a SCHEDULE."
+              .formatted(first.text()));
     } else if (in.at("DROP")) {
       throw in.error("The files declare what exists. To drop an object, remove its CREATE.");
     } else if (in.at("USE")) {
@@ -108,6 +121,12 @@ public final class StatementParser {
     } else if (in.accept("HISTORY")) {
       in.expect("TABLE");
       return Optional.of(history(first));
+    } else if (in.accept("STREAM")) {
+      return Optional.of(watchers.stream(first, newName()));
+    } else if (in.accept("TEST")) {
+      return Optional.of(watchers.test(first, newName()));
+    } else if (in.accept("TASK")) {
+      return Optional.of(tasks.create(first, newName()));
     } else if (in.accept("SCHEMA")) {
       // A schema comes into being with its first table.
       newName();
@@ -122,9 +141,7 @@ public final class StatementParser {
     if (!in.at(Kind.WORD)) {
       return in.expected("SOURCE, VIEW, DYNAMIC TABLE or HISTORY TABLE");
     }
-    String yet = in.peek().isAny(NOT_YET) ? " yet" : "";
-    return in.error(
-        "%s %s is not supported%s. %s".formatted(verb, in.peek().text(), yet, SUPPORTED));
+    return in.error("%s %s is not supported. %s".formatted(verb, in.peek().text(), SUPPORTED));
   }
 
   private Name newName() {
@@ -196,7 +213,9 @@ public final class StatementParser {
     return in.accept("DYNAMIC", "TABLE")
         || in.accept("HISTORY", "TABLE")
         || in.accept("TABLE")
-        || in.accept("VIEW");
+        || in.accept("VIEW")
+        || in.accept("STREAM")
+        || in.accept("TEST");
   }
 
   private Statement comment() {
@@ -207,7 +226,7 @@ public final class StatementParser {
       in.expect("IS");
       return new Statement.Amend(name, List.of(new Setting.Comment(Optional.of(in.string()))));
     } else if (!in.accept("COLUMN")) {
-      throw in.expected("TABLE, VIEW or COLUMN");
+      throw in.expected("TABLE, VIEW, STREAM, TASK, TEST or COLUMN");
     }
     Name name = in.dottedName("a table and its column");
     if (name.qualifier().isEmpty()) {

@@ -19,12 +19,17 @@ public sealed interface Term
         Term.Subquery,
         Term.Star,
         Term.Tuple,
-        Term.Interval {
+        Term.Interval,
+        Term.Unmatched {
   Location location();
 
   record Constant(Expr.Literal literal, Location location) implements Term {
     public static Constant text(String text, Location location) {
       return new Constant(Functions.stringLiteral(text), location);
+    }
+
+    public static Constant number(int value, Location location) {
+      return new Constant(Functions.numberLiteral(Integer.toString(value)), location);
     }
   }
 
@@ -115,6 +120,14 @@ public sealed interface Term
                 result);
       }
       return result;
+    }
+  }
+
+  /** In a MERGE: a value of the source's row alone. It does not see the FROM's last table. */
+  record Unmatched(Term value) implements Term {
+    @Override
+    public Location location() {
+      return value.location();
     }
   }
 

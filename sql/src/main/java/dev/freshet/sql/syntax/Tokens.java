@@ -28,8 +28,22 @@ final class Tokens {
   private int nesting;
 
   Tokens(String file, String text) {
+    this(file, text, 0);
+  }
+
+  private Tokens(String file, String text, int from) {
     this.text = text;
-    this.lexer = new Lexer(file, text);
+    this.lexer = new Lexer(file, text, from);
+  }
+
+  /** Takes a string, and gives the tokens of the SQL in it at their places in the file. */
+  Tokens insideString() {
+    Token string = expect(Kind.STRING, "statements between $$ and $$");
+    int start = string.start() + (text.startsWith("$$", string.start()) ? 2 : 1);
+    Tokens inside =
+        new Tokens(string.location().file(), text.substring(0, start) + string.text(), start);
+    inside.nesting = nesting;
+    return inside;
   }
 
   static Set<String> words(String list) {

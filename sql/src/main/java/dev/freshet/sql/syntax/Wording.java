@@ -47,7 +47,7 @@ public final class Wording {
    * @param plural what the known names are, as in "columns"
    */
   public static String suggestion(String wrong, Collection<String> known, String plural) {
-    List<String> names = known.stream().distinct().toList();
+    List<String> names = known.stream().filter(name -> !Name.isHidden(name)).distinct().toList();
     List<String> nearest = nearest(wrong, names);
     if (!nearest.isEmpty()) {
       return "Did you mean " + either(nearest) + "?";

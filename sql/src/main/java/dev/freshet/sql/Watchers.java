@@ -1,0 +1,77 @@
+package dev.freshet.sql;
+
+import dev.freshet.schemas.plan.Node;
+import dev.freshet.schemas.plan.Table;
+import dev.freshet.schemas.problem.InvalidPipelineException;
+import dev.freshet.sql.algebra.PlannedQuery;
+import dev.freshet.sql.algebra.Planning;
+import dev.freshet.sql.bind.Lowering;
+import dev.freshet.sql.bind.Relation;
+import dev.freshet.sql.syntax.Setting;
+import dev.freshet.sql.syntax.Statement;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.IntFunction;
+import java.util.stream.Stream;
+
+/** Plans CREATE STREAM and CREATE TEST. */
+final class Watchers {
+  private static final List<String> METADATA =
+      List.of("METADATA$ACTION", "METADATA$ISUPDATE", "METADATA$ROW_ID");
+
+  private Watchers() {}
+
+  static Draft stream(
+      Statement.CreateStream statement, Relation source, IntFunction<Table> tables) {
+    for (String added : METADATA) {
+      if (source.names().contains(added)) {
+        throw new InvalidPipelineException(
+            statement.source().location(),
+            "%s has a column %s, which a stream adds. Put the stream on a view that renames it."
+                .formatted(statement.source(), added));
+      }
+    }
+    Node rows = planned(source, statement).node();
+    Node query =
+        new Node.Stream(
+            new RowIds(statement, tables).identified(rows), statement.showInitialRows());
+    return Draft.unpublished(
+        Stream.concat(source.names().stream(), METADATA.stream()).toList(),
+        PlannedQuery.unplaced(query),
+        statement.sql());
+  }
+
+  static Draft test(Statement.CreateTest statement, Relation failing, List<Setting> settings) {
+    boolean holds = false;
+    for (Setting setting : settings) {
+      holds = setting instanceof Setting.OnFailure onFailure ? onFailure.holds() : holds;
+    }
+    PlannedQuery rows = planned(failing, statement);
+    PlannedQuery query =
+        new PlannedQuery(
+            new Node.Test(rows.node(), holds),
+            rows.exchange(),
+            rows.key(),
+            rows.notNull(),
+            rows.placement());
+    return Draft.unpublished(distinct(failing.names()), query, statement.sql());
+  }
+
+  private static PlannedQuery planned(Relation relation, Statement statement) {
+    Planning planning = new Planning(statement.name().location());
+    return PlannedQuery.of(relation.lower(new Lowering(planning)), planning);
+  }
+
+  /** Nothing reads a test's columns, so {@code SELECT *} of a join need not be refused. */
+  private static List<String> distinct(List<String> names) {
+    Set<String> result = new LinkedHashSet<>();
+    for (String name : names) {
+      String free = name;
+      for (int copy = 2; !result.add(free); copy++) {
+        free = name + "_" + copy;
+      }
+    }
+    return List.copyOf(result);
+  }
+}

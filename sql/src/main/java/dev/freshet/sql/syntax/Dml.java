@@ -1,0 +1,64 @@
+package dev.freshet.sql.syntax;
+
+import dev.freshet.schemas.plan.Node;
+import dev.freshet.schemas.problem.Location;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+
+/** A statement in a task's body, as written. */
+public sealed interface Dml {
+  /** The keyword DEFAULT in place of a value is a call of this name. */
+  String DEFAULT = "DEFAULT";
+
+  /** A statement with its place and its text. */
+  record Located(Dml dml, Location location, String sql) {}
+
+  /** A statement that changes a table. */
+  sealed interface Change extends Dml {
+    From.Named target();
+  }
+
+  /** The texts are as written, for warnings that show the statement mended. */
+  record Merge(From.Named target, From source, Term on, List<Clause> clauses, MergeText text)
+      implements Change {}
+
+  record MergeText(String target, String source, String on) {}
+
+  /** A WHEN of a MERGE. */
+  record Clause(
+      Optional<Term> condition,
+      Effect effect,
+      Location location,
+      String conditionText,
+      String effectText) {
+    public boolean matched() {
+      return effect.action() != Node.Write.Action.INSERT;
+    }
+  }
+
+  /**
+   * What a statement does to one row.
+   *
+   * @param columns empty for all of them, in their order
+   * @param byName ALL BY NAME, which has neither columns nor values
+   */
+  record Effect(Node.Write.Action action, List<Name> columns, List<Term> values, boolean byName) {
+    public static final Effect DELETE =
+        new Effect(Node.Write.Action.DELETE, List.of(), List.of(), false);
+  }
+
+  record Insert(From.Named target, boolean overwrite, List<Name> columns, Query query)
+      implements Change {}
+
+  /** An UPDATE, a DELETE or a TRUNCATE, with the tables of its FROM or USING. */
+  record Searched(From.Named target, Effect effect, Optional<From> others, Optional<Term> where)
+      implements Change {}
+
+  record Wait(Duration time) implements Dml {}
+
+  record SetReturnValue(Query value) implements Dml {}
+
+  /** A query whose rows go nowhere, as in a root task that only starts its children. */
+  record Discarded(Query query) implements Dml {}
+}

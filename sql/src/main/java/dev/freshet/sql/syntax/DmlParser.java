@@ -1,0 +1,172 @@
+package dev.freshet.sql.syntax;
+
+import dev.freshet.schemas.plan.Node;
+import dev.freshet.schemas.problem.InvalidPipelineException;
+import dev.freshet.schemas.problem.Location;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/** Reads the statements that change a table. */
+final class DmlParser {
+  private final Tokens in;
+  private final QueryParser queries;
+  private final ExpressionParser expressions;
+
+  DmlParser(Tokens in, QueryParser queries) {
+    this.in = in;
+    this.queries = queries;
+    this.expressions = queries.expressions();
+  }
+
+  /** Empty if no such statement comes next. */
+  Optional<Dml> change() {
+    if (in.accept("MERGE")) {
+      return Optional.of(merge());
+    } else if (in.accept("INSERT")) {
+      return Optional.of(insert());
+    } else if (in.accept("UPDATE")) {
+      From.Named target = target();
+      in.expect("SET");
+      return Optional.of(new Dml.Searched(target, assignments(), others("FROM"), where()));
+    } else if (in.accept("DELETE")) {
+      in.expect("FROM");
+      return Optional.of(new Dml.Searched(target(), Dml.Effect.DELETE, others("USING"), where()));
+    } else if (in.accept("TRUNCATE")) {
+      in.accept("TABLE");
+      in.accept("IF", "EXISTS");
+      return Optional.of(
+          new Dml.Searched(table(), Dml.Effect.DELETE, Optional.empty(), Optional.empty()));
+    }
+    return Optional.empty();
+  }
+
+  private From.Named table() {
+    return new From.Named(in.dottedName("a table"), From.Alias.NONE);
+  }
+
+  private From.Named target() {
+    Name name = in.dottedName("a table");
+    return new From.Named(
+        name, new From.Alias(in.at("SET") ? Optional.empty() : queries.alias(), List.of()));
+  }
+
+  private Optional<From> others(String keyword) {
+    return in.accept(keyword) ? Optional.of(queries.from()) : Optional.empty();
+  }
+
+  private Optional<Term> where() {
+    return in.accept("WHERE") ? Optional.of(expressions.expression()) : Optional.empty();
+  }
+
+  private Dml insert() {
+    boolean overwrite = in.accept("OVERWRITE");
+    if (in.at("ALL") || in.at("FIRST")) {
+      throw in.error(
+          "An INSERT has one target. Write an INSERT for each between BEGIN and END: all of them see the same changes.");
+    }
+    in.expect("INTO");
+    From.Named target = table();
+    boolean listsColumns = in.at("(") && in.peek(1).isName() && !in.peek(1).isAny(Tokens.RESERVED);
+    List<Name> columns = listsColumns ? queries.columnNames() : List.of();
+    Location location = in.location();
+    Query query =
+        in.accept("VALUES") ? new Query.Values(in.list(this::row), location) : queries.query();
+    return new Dml.Insert(target, overwrite, columns, query);
+  }
+
+  private Term.Tuple row() {
+    Location location = in.location();
+    return new Term.Tuple(in.parenthesizedList(this::value), location);
+  }
+
+  private Term value() {
+    Location location = in.location();
+    return in.accept("DEFAULT")
+        ? Term.Call.plain(Dml.DEFAULT, List.of(), location)
+        : expressions.expression();
+  }
+
+  private Dml.Effect assignments() {
+    List<Name> columns = new ArrayList<>();
+    List<Term> values = new ArrayList<>();
+    do {
+      columns.add(in.dottedName("a column"));
+      in.expect("=");
+      values.add(value());
+    } while (in.accept(","));
+    return new Dml.Effect(Node.Write.Action.UPDATE, columns, values, false);
+  }
+
+  private Dml merge() {
+    in.expect("INTO");
+    Token first = in.peek();
+    From.Named target = target();
+    String targetText = in.textFrom(first);
+    in.expect("USING");
+    first = in.peek();
+    From source = queries.from();
+    String sourceText = in.textFrom(first);
+    in.expect("ON");
+    first = in.peek();
+    Term on = expressions.expression();
+    Dml.MergeText text = new Dml.MergeText(targetText, sourceText, in.textFrom(first));
+    List<Dml.Clause> clauses = new ArrayList<>();
+    do {
+      Dml.Clause clause = clause();
+      if (clauses.stream()
+          .anyMatch(
+              earlier -> earlier.matched() == clause.matched() && earlier.condition().isEmpty())) {
+        throw new InvalidPipelineException(
+            clause.location(),
+            "No row can reach this clause, since an earlier WHEN %sMATCHED has no AND. Put that one last."
+                .formatted(clause.matched() ? "" : "NOT "));
+      }
+      clauses.add(clause);
+    } while (in.at("WHEN"));
+    return new Dml.Merge(target, source, on, clauses, text);
+  }
+
+  private Dml.Clause clause() {
+    Location location = in.location();
+    in.expect("WHEN");
+    boolean matched = !in.accept("NOT");
+    in.expect("MATCHED");
+    if (in.at("BY")) {
+      throw in.error(
+          "BY SOURCE and BY TARGET are not Snowflake's SQL. For rows that the source lacks, follow the MERGE with DELETE ... WHERE NOT EXISTS (...).");
+    }
+    Optional<Term> condition = Optional.empty();
+    String conditionText = "";
+    if (in.accept("AND")) {
+      Token first = in.peek();
+      condition = Optional.of(expressions.expression());
+      conditionText = in.textFrom(first);
+    }
+    in.expect("THEN");
+    Token first = in.peek();
+    Dml.Effect effect = matched ? ofMatch() : ofNoMatch();
+    return new Dml.Clause(condition, effect, location, conditionText, in.textFrom(first));
+  }
+
+  private Dml.Effect ofMatch() {
+    if (in.oneOf("UPDATE", "DELETE").equals("DELETE")) {
+      return Dml.Effect.DELETE;
+    } else if (in.accept("ALL", "BY", "NAME")) {
+      return new Dml.Effect(Node.Write.Action.UPDATE, List.of(), List.of(), true);
+    }
+    in.expect("SET");
+    return assignments();
+  }
+
+  private Dml.Effect ofNoMatch() {
+    in.expect("INSERT");
+    if (in.accept("ALL", "BY", "NAME")) {
+      return new Dml.Effect(Node.Write.Action.INSERT, List.of(), List.of(), true);
+    }
+    List<Name> columns =
+        in.at("(") ? in.parenthesizedList(() -> in.dottedName("a column")) : List.of();
+    in.expect("VALUES");
+    return new Dml.Effect(Node.Write.Action.INSERT, columns, row().values(), false);
+  }
+}

@@ -1,0 +1,114 @@
+package dev.freshet.sql.task;
+
+import dev.freshet.schemas.plan.Expr;
+import dev.freshet.schemas.plan.Node;
+import dev.freshet.schemas.plan.QualifiedName;
+import dev.freshet.schemas.plan.Table;
+import dev.freshet.schemas.problem.Location;
+import dev.freshet.sql.algebra.PlannedQuery;
+import dev.freshet.sql.algebra.Planning;
+import dev.freshet.sql.algebra.RunInputs;
+import dev.freshet.sql.algebra.StoredTable;
+import dev.freshet.sql.bind.Lowering;
+import dev.freshet.sql.bind.Relation;
+import dev.freshet.sql.bind.Run;
+import dev.freshet.sql.syntax.Dml;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+
+/** Plans a task's statements in order. Each reads the tables as those before it leave them. */
+final class BodyPlanner implements Run {
+  private final TaskDeclaration task;
+  private final TaskFunctions functions;
+  private final TaskSurroundings surroundings;
+  private final List<Table> statements = new ArrayList<>();
+  private final Map<Table, Location> consumed = new LinkedHashMap<>();
+  private Duration pause = Duration.ZERO;
+
+  BodyPlanner(TaskDeclaration task, TaskFunctions functions, TaskSurroundings surroundings) {
+    this.task = task;
+    this.functions = functions;
+    this.surroundings = surroundings;
+  }
+
+  List<Integer> statements() {
+    return statements.stream().map(Table::id).toList();
+  }
+
+  /** The streams that a statement which changes a table reads, each with the first such place. */
+  Map<Table, Location> consumed() {
+    return consumed;
+  }
+
+  Duration pause() {
+    return pause;
+  }
+
+  void add(Dml.Located statement) {
+    TaskTables tables = new TaskTables(task.name(), surroundings);
+    Dml dml = statement.dml();
+    if (dml instanceof Dml.Wait wait) {
+      pause = pause.plus(wait.time());
+    } else if (dml instanceof Dml.Discarded discarded) {
+      operators(tables.bind(discarded.query()), statement);
+    } else if (dml instanceof Dml.SetReturnValue value) {
+      keep(new Node.Return(operators(tables.bind(value.value()), statement)), statement);
+    } else {
+      change((Dml.Change) dml, tables, statement);
+    }
+  }
+
+  private void change(Dml.Change change, TaskTables tables, Dml.Located statement) {
+    Target target = Target.of(change.target(), tables);
+    Relation touched = new ChangeQueries(target, tables).of(change);
+    tables
+        .streams()
+        .forEach(
+            (stream, location) -> consumed.putIfAbsent(stream.table().orElseThrow(), location));
+    // An INSERT OVERWRITE's query reads the target as it was before it was emptied.
+    Node rows = operators(touched, statement);
+    if (change instanceof Dml.Insert insert && insert.overwrite()) {
+      change(
+          new Dml.Searched(change.target(), Dml.Effect.DELETE, Optional.empty(), Optional.empty()),
+          new TaskTables(task.name(), surroundings),
+          statement);
+    }
+    boolean strict =
+        change instanceof Dml.Merge ? task.options().strictMerge() : task.options().strictUpdate();
+    keep(new Node.Write(rows, target.table().id(), strict), statement);
+  }
+
+  private Node operators(Relation query, Dml.Located statement) {
+    Planning planning = new Planning(statement.location());
+    return RunInputs.stamp(
+        PlannedQuery.of(query.lower(new Lowering(planning, this)), planning).node(),
+        consumed.keySet().stream().map(Table::id).collect(Collectors.toSet()));
+  }
+
+  private void keep(Node query, Dml.Located statement) {
+    QualifiedName name =
+        new QualifiedName(task.name().schema(), task.name().name() + "#" + (statements.size() + 1));
+    statements.add(surroundings.addStatement(name, query, statement));
+  }
+
+  @Override
+  public StoredTable reading(StoredTable table) {
+    StoredTable result = table;
+    for (Table earlier : statements) {
+      if (earlier.query() instanceof Node.Write write && write.target() == table.id()) {
+        result = result.writtenBy(earlier.id());
+      }
+    }
+    return result;
+  }
+
+  @Override
+  public Expr call(String function, List<Expr> arguments) {
+    return functions.call(function, arguments);
+  }
+}

@@ -1,0 +1,221 @@
+package dev.freshet.sql.task;
+
+import dev.freshet.schemas.plan.Node;
+import dev.freshet.schemas.problem.InvalidPipelineException;
+import dev.freshet.schemas.problem.Location;
+import dev.freshet.schemas.type.DataType;
+import dev.freshet.sql.algebra.Exprs;
+import dev.freshet.sql.bind.Relation;
+import dev.freshet.sql.syntax.Dml;
+import dev.freshet.sql.syntax.From;
+import dev.freshet.sql.syntax.Name;
+import dev.freshet.sql.syntax.Query;
+import dev.freshet.sql.syntax.Term;
+import dev.freshet.sql.syntax.Wording;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Writes a statement as the query that a {@link Node.Write} takes: a row for each touched row. */
+final class ChangeQueries {
+  private static final String CLAUSE = Name.hidden("clause");
+
+  private final Target target;
+  private final TaskTables tables;
+  private final Location at;
+
+  ChangeQueries(Target target, TaskTables tables) {
+    this.target = target;
+    this.tables = tables;
+    this.at = target.written().location();
+  }
+
+  Relation of(Dml.Change change) {
+    if (change instanceof Dml.Insert insert) {
+      return tables.bind(insert(insert));
+    }
+    tables.define(target.written().name(), target.identified());
+    return tables.bind(
+        change instanceof Dml.Merge merge ? merge(merge) : searched((Dml.Searched) change));
+  }
+
+  private Query.Select select(Term action, List<Term> oldRow, List<Term> newRow, From from) {
+    List<Term> values = new ArrayList<>(List.of(action));
+    values.addAll(oldRow);
+    values.addAll(newRow);
+    return Query.Select.of(values, Optional.of(from), at);
+  }
+
+  private Term action(Dml.Effect effect) {
+    return Term.Constant.text(effect.action().name(), at);
+  }
+
+  private Query insert(Dml.Insert insert) {
+    Location location = insert.query().location();
+    Relation rows =
+        tables.bind(
+            insert.query() instanceof Query.Values values
+                ? fitted(values, insert.columns())
+                : insert.query());
+    target.checkCount(
+        insert.columns(),
+        rows.names().size(),
+        location,
+        rows.names().contains("METADATA$ROW_ID")
+            ? "A stream's * includes its three METADATA$ columns. Name the columns, or leave those out with * EXCLUDE."
+            : "Select one for each.");
+    List<Name> columns =
+        IntStream.range(0, rows.names().size())
+            .mapToObj(i -> new Name(List.of(Name.hidden("value " + i)), location))
+            .toList();
+    Name source = new Name(List.of(Name.hidden("source")), location);
+    tables.define(source, rows.named(columns));
+    Dml.Effect effect =
+        new Dml.Effect(Node.Write.Action.INSERT, insert.columns(), List.copyOf(columns), false);
+    return select(
+        action(effect),
+        target.noOldRow(),
+        target.newRow(effect),
+        new From.Named(source, From.Alias.NONE));
+  }
+
+  /** Each cell takes its column's type, and not one that suits the cells above and below it. */
+  private Query fitted(Query.Values values, List<Name> columns) {
+    List<Integer> positions = target.positions(columns);
+    List<Term.Tuple> rows = new ArrayList<>();
+    for (Term.Tuple row : values.rows()) {
+      target.checkCount(columns, row.values().size(), row.location(), "Give one for each.");
+      rows.add(
+          new Term.Tuple(
+              IntStream.range(0, positions.size())
+                  .mapToObj(i -> target.fitted(positions.get(i), row.values().get(i)))
+                  .toList(),
+              row.location()));
+    }
+    return new Query.Values(rows, values.location());
+  }
+
+  private Query searched(Dml.Searched statement) {
+    From from =
+        statement
+            .others()
+            .map(others -> From.comma(target.written(), others))
+            .orElse(target.written());
+    Dml.Effect effect = statement.effect();
+    effect.values().forEach(Terms::checkRowWise);
+    Query.Select all = select(action(effect), target.oldRow(), target.newRow(effect), from);
+    return statement.where().map(all::where).orElse(all);
+  }
+
+  /**
+   * Numbers each pair of rows by the clause that it fires, and drops those that fire none. Each new
+   * value is then a CASE on that number, so it is computed only for the rows of its clause.
+   */
+  private Query merge(Dml.Merge merge) {
+    List<Dml.Clause> clauses = merge.clauses();
+    boolean inserts = clauses.stream().anyMatch(clause -> !clause.matched());
+    From pairs =
+        new From.Join(
+            inserts ? Node.Join.Kind.LEFT : Node.Join.Kind.INNER,
+            merge.source(),
+            target.written(),
+            Optional.of(merge.on()),
+            List.of(),
+            false,
+            at);
+    Term number =
+        Term.Operator.of(
+            "CASE",
+            at,
+            Term.Operator.of("IS NULL", at, target.rowId()),
+            new Term.Unmatched(firstFitting(clauses, false)),
+            firstFitting(clauses, true));
+    List<List<Term>> rows = clauses.stream().map(clause -> newRow(clause, merge)).toList();
+    List<Term> newRow =
+        IntStream.range(0, target.names().size())
+            .mapToObj(
+                column ->
+                    byClause(
+                        rows.stream().map(row -> row.get(column)).toList(),
+                        target.table().types().get(column)))
+            .toList();
+    Term action =
+        byClause(
+            clauses.stream().map(clause -> action(clause.effect())).toList(), DataType.varchar(6));
+    return select(action, target.oldRow(), newRow, new From.Extended(pairs, number, CLAUSE))
+        .where(Term.Operator.of("IS NOT NULL", at, clause()));
+  }
+
+  private Name clause() {
+    return new Name(List.of(CLAUSE), at);
+  }
+
+  private Term firstFitting(List<Dml.Clause> clauses, boolean matched) {
+    List<Term> branches = new ArrayList<>();
+    for (int i = 0; i < clauses.size(); i++) {
+      Optional<Term> condition = clauses.get(i).condition();
+      if (clauses.get(i).matched() == matched) {
+        condition.ifPresent(Terms::checkRowWise);
+        condition.ifPresent(
+            test -> branches.add(new Term.Cast(test, DataType.BOOLEAN, false, test.location())));
+        branches.add(Term.Constant.number(i, at));
+      }
+    }
+    if (branches.isEmpty()) {
+      return new Term.Constant(Exprs.NULL, at);
+    }
+    return branches.size() == 1 ? branches.get(0) : new Term.Operator("CASE", branches, at);
+  }
+
+  private Term byClause(List<Term> values, DataType type) {
+    List<Term> branches = new ArrayList<>();
+    for (int i = 0; i < values.size() - 1; i++) {
+      branches.add(Term.Operator.of("=", at, clause(), Term.Constant.number(i, at)));
+      branches.add(values.get(i));
+    }
+    branches.add(values.get(values.size() - 1));
+    return branches.size() == 1
+        ? branches.get(0)
+        : new Term.Cast(new Term.Operator("CASE", branches, at), type, false, at);
+  }
+
+  private List<Term> newRow(Dml.Clause clause, Dml.Merge merge) {
+    if (clause.effect().byName()) {
+      return target.newRow(byName(clause, merge));
+    }
+    clause.effect().values().forEach(Terms::checkRowWise);
+    List<Term> row = target.newRow(clause.effect());
+    return clause.matched() ? row : row.stream().<Term>map(Term.Unmatched::new).toList();
+  }
+
+  private Dml.Effect byName(Dml.Clause clause, Dml.Merge merge) {
+    Location location = clause.location();
+    Set<String> given =
+        new LinkedHashSet<>(
+            tables
+                .bind(
+                    Query.Select.of(
+                        List.of(Term.Star.all(location)), Optional.of(merge.source()), location))
+                .names());
+    given.removeIf(name -> name.startsWith("METADATA$") && !target.names().contains(name));
+    Optional<String> odd =
+        Stream.concat(given.stream(), target.names().stream())
+            .filter(name -> given.contains(name) != target.names().contains(name))
+            .findFirst();
+    if (odd.isPresent()) {
+      throw new InvalidPipelineException(
+          location,
+          "ALL BY NAME needs the same columns on both sides, and only the %s has %s. Mend the source's select list, or name the columns."
+              .formatted(given.contains(odd.get()) ? "source" : "target", Wording.name(odd.get())));
+    }
+    List<Term> values =
+        target.names().stream()
+            .<Term>map(name -> new Term.Unmatched(new Name(List.of(name), location)))
+            .toList();
+    return new Dml.Effect(clause.effect().action(), List.of(), values, false);
+  }
+}

@@ -1,0 +1,103 @@
+package dev.freshet.sql.task;
+
+import dev.freshet.schemas.plan.Expr;
+import dev.freshet.schemas.type.DataType;
+import dev.freshet.sql.algebra.Exprs;
+import dev.freshet.sql.algebra.RunInputs;
+import dev.freshet.sql.function.FunctionException;
+import dev.freshet.sql.function.Functions;
+import dev.freshet.sql.syntax.Name;
+import dev.freshet.sql.syntax.Wording;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+
+/** The SYSTEM$ functions that tell a task of itself and its graph. */
+record TaskFunctions(TaskDeclaration task, TaskGraph graph) {
+  private static final Expr NO_TEXT = Expr.Literal.of(null, DataType.VARCHAR);
+
+  Expr call(String function, List<Expr> arguments) {
+    Optional<String> argument = constant(function, arguments);
+    return switch (function) {
+      case "SYSTEM$CURRENT_USER_TASK_NAME" -> nameOf(task);
+      case "SYSTEM$GET_PREDECESSOR_RETURN_VALUE" ->
+          text(
+              Exprs.call(
+                  "GET",
+                  RunInputs.RETURN_VALUES,
+                  Functions.stringLiteral(parent(argument).name().name())));
+      case "SYSTEM$GET_TASK_GRAPH_CONFIG" -> config(argument);
+      case "SYSTEM$TASK_RUNTIME_INFO" -> information(argument.orElse(""));
+      default ->
+          throw new FunctionException(
+              function + " belongs in a task's WHEN. In a statement, read the stream itself");
+    };
+  }
+
+  static Optional<String> constant(String function, List<Expr> arguments) {
+    if (arguments.isEmpty()) {
+      return Optional.empty();
+    } else if (arguments.size() == 1
+        && arguments.get(0) instanceof Expr.Literal literal
+        && literal.value() instanceof String text) {
+      return Optional.of(text);
+    }
+    throw new FunctionException(function + " takes one string in single quotes");
+  }
+
+  private TaskDeclaration parent(Optional<String> written) {
+    List<TaskDeclaration> parents = graph.parents(task);
+    if (parents.isEmpty()) {
+      throw new FunctionException(
+          task + " runs after no task, so it has no value to get. Add AFTER");
+    }
+    List<TaskDeclaration> meant =
+        written
+            .map(text -> Name.in(text, task.location()).last())
+            .map(
+                name ->
+                    parents.stream()
+                        .filter(parent -> parent.name().name().equalsIgnoreCase(name))
+                        .toList())
+            .orElse(parents);
+    if (meant.size() != 1) {
+      throw new FunctionException(
+          "Name exactly one of the tasks that %s runs after: %s"
+              .formatted(
+                  task,
+                  Wording.either(parents.stream().map(parent -> "'" + parent + "'").toList())));
+    }
+    return meant.get(0);
+  }
+
+  private Expr config(Optional<String> path) {
+    return graph
+        .root(task)
+        .options()
+        .config()
+        .map(
+            config ->
+                text(
+                    path.map(key -> Exprs.call("GET_PATH", config, Functions.stringLiteral(key)))
+                        .orElse(config)))
+        .orElse(NO_TEXT);
+  }
+
+  private Expr information(String key) {
+    return switch (key.toUpperCase(Locale.ROOT)) {
+      case "CURRENT_TASK_NAME" -> nameOf(task);
+      case "CURRENT_ROOT_TASK_NAME" -> nameOf(graph.root(task));
+      default ->
+          throw new FunctionException(
+              "SYSTEM$TASK_RUNTIME_INFO knows 'CURRENT_TASK_NAME' and 'CURRENT_ROOT_TASK_NAME'. The run's time is CURRENT_TIMESTAMP, and freshet_task_history has the rest");
+    };
+  }
+
+  private static Expr nameOf(TaskDeclaration task) {
+    return text(Functions.stringLiteral(task.toString()));
+  }
+
+  private static Expr text(Expr value) {
+    return Functions.cast(value, DataType.VARCHAR);
+  }
+}

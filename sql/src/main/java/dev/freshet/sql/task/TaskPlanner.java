@@ -1,0 +1,100 @@
+package dev.freshet.sql.task;
+
+import dev.freshet.schemas.plan.QualifiedName;
+import dev.freshet.schemas.plan.Table;
+import dev.freshet.schemas.plan.Task;
+import dev.freshet.schemas.problem.InvalidPipelineException;
+import dev.freshet.schemas.problem.Location;
+import dev.freshet.sql.syntax.Statement;
+import dev.freshet.sql.syntax.TaskClause;
+import dev.freshet.sql.syntax.Wording;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** Turns CREATE TASK and ALTER TASK into the plan's tasks. */
+public final class TaskPlanner {
+  private final TaskSurroundings surroundings;
+  private final TaskGraph graph;
+  private final Map<Integer, TaskDeclaration> consumers = new HashMap<>();
+
+  private TaskPlanner(TaskSurroundings surroundings) {
+    this.surroundings = surroundings;
+    this.graph = new TaskGraph(surroundings);
+  }
+
+  /** The tasks that have no mistake. */
+  public static List<Task> plan(
+      List<Statement.CreateTask> creates,
+      List<Statement.AlterTask> alters,
+      TaskSurroundings surroundings) {
+    TaskPlanner planner = new TaskPlanner(surroundings);
+    TaskGraph graph = planner.graph;
+    creates.forEach(
+        create -> surroundings.attempt(create.name().object(), () -> graph.declare(create)));
+    List<Statement.AlterTask> changes = new ArrayList<>();
+    creates.forEach(
+        create -> changes.add(new Statement.AlterTask(create.name(), false, create.clauses())));
+    changes.addAll(alters);
+    changes.forEach(
+        change -> surroundings.attempt(change.name().object(), () -> planner.amend(change, false)));
+    changes.forEach(
+        change -> surroundings.attempt(change.name().object(), () -> planner.amend(change, true)));
+    List<Task> tasks = new ArrayList<>();
+    graph
+        .all()
+        .forEach(task -> surroundings.attempt(task.name(), () -> tasks.add(planner.plan(task))));
+    return tasks;
+  }
+
+  /** RESUME and SUSPEND come in a pass of their own, when it is known which task is below which. */
+  private void amend(Statement.AlterTask change, boolean states) {
+    QualifiedName nowhere = QualifiedName.of(change.name().last());
+    if (change.ifExists() && graph.find(change.name(), nowhere).isEmpty()) {
+      return;
+    }
+    TaskDeclaration task = graph.get(change.name(), nowhere);
+    for (TaskClause clause : change.clauses()) {
+      if (!states) {
+        task.apply(clause, name -> graph.get(name, task.name()));
+      } else if (clause instanceof TaskClause.State state) {
+        graph.setState(task, state);
+      }
+    }
+  }
+
+  private Task plan(TaskDeclaration task) {
+    task.options().checkRest();
+    TaskFunctions functions = new TaskFunctions(task, graph);
+    Optional<Task.Condition> when =
+        task.when().map(clause -> WhenPlanner.plan(clause, task, functions, surroundings));
+    Task.Trigger trigger =
+        graph.trigger(task, when.filter(test -> !test.streams().isEmpty()).isPresent());
+    BodyPlanner body = new BodyPlanner(task, functions, surroundings);
+    task.body().forEach(body::add);
+    body.consumed().forEach((stream, location) -> claim(stream, location, task));
+    return new Task(
+        task.name(),
+        trigger,
+        when,
+        body.statements(),
+        body.consumed().keySet().stream().map(Table::id).sorted().toList(),
+        body.pause(),
+        graph.resumed(task).orElse(false),
+        task.options().policy(),
+        task.owner(),
+        task.presentation());
+  }
+
+  private void claim(Table stream, Location location, TaskDeclaration task) {
+    TaskDeclaration first = consumers.putIfAbsent(stream.id(), task);
+    if (first != null) {
+      throw new InvalidPipelineException(
+          location,
+          "The tasks %s and %s both consume the stream %s, so each would miss the changes that the other took. Give each a stream of its own, or put their statements into one task."
+              .formatted(first, task, Wording.name(stream.name())));
+    }
+  }
+}

@@ -1,0 +1,61 @@
+package dev.freshet.sql.task;
+
+import dev.freshet.schemas.plan.QualifiedName;
+import dev.freshet.schemas.problem.Location;
+import dev.freshet.sql.bind.Relation;
+import dev.freshet.sql.bind.Tables;
+import dev.freshet.sql.syntax.Name;
+import dev.freshet.sql.syntax.Query;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** The pipeline's tables as one statement sees them, and the streams that it has named. */
+final class TaskTables implements Tables {
+  private final QualifiedName task;
+  private final TaskSurroundings surroundings;
+  private final Map<Name, Relation> special = new HashMap<>();
+  private final Map<QualifiedName, Location> streams = new LinkedHashMap<>();
+
+  TaskTables(QualifiedName task, TaskSurroundings surroundings) {
+    this.task = task;
+    this.surroundings = surroundings;
+  }
+
+  /** Gives a name another meaning, at that one place in the SQL. */
+  void define(Name name, Relation relation) {
+    special.put(name, relation);
+  }
+
+  Relation bind(Query query) {
+    return surroundings.binder().bind(query, this);
+  }
+
+  PlannedObject read(Name name) {
+    return surroundings.read(name, task, List.of());
+  }
+
+  /** Each with the place that names it, or a view of it. */
+  Map<PlannedObject, Location> streams() {
+    Map<PlannedObject, Location> found = new LinkedHashMap<>();
+    streams.forEach((name, location) -> found.put(read(Name.of(name, location)), location));
+    return found;
+  }
+
+  @Override
+  public boolean has(Name name) {
+    return special.containsKey(name) || surroundings.has(name, task);
+  }
+
+  @Override
+  public Relation resolve(Name name, List<String> alsoKnown) {
+    Relation relation = special.get(name);
+    if (relation != null) {
+      return relation;
+    }
+    PlannedObject object = surroundings.read(name, task, alsoKnown);
+    object.streams().forEach(stream -> streams.putIfAbsent(stream, name.location()));
+    return object.relation();
+  }
+}

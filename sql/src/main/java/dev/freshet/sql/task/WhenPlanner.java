@@ -1,0 +1,113 @@
+package dev.freshet.sql.task;
+
+import dev.freshet.schemas.plan.Expr;
+import dev.freshet.schemas.plan.Node;
+import dev.freshet.schemas.plan.Table;
+import dev.freshet.schemas.plan.Task;
+import dev.freshet.schemas.problem.InvalidPipelineException;
+import dev.freshet.schemas.problem.Location;
+import dev.freshet.schemas.type.DataType;
+import dev.freshet.sql.algebra.PlannedQuery;
+import dev.freshet.sql.algebra.Planning;
+import dev.freshet.sql.algebra.RunInputs;
+import dev.freshet.sql.algebra.StoredTable;
+import dev.freshet.sql.bind.Lowering;
+import dev.freshet.sql.bind.Relation;
+import dev.freshet.sql.bind.Run;
+import dev.freshet.sql.bind.Tables;
+import dev.freshet.sql.function.FunctionException;
+import dev.freshet.sql.syntax.Name;
+import dev.freshet.sql.syntax.Query;
+import dev.freshet.sql.syntax.TaskClause;
+import dev.freshet.sql.syntax.Term;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** Turns a task's WHEN into an expression that needs no worker. */
+final class WhenPlanner implements Run, Tables {
+  private static final String NO_TABLES =
+      "WHEN cannot read a table. Test a stream with SYSTEM$STREAM_HAS_DATA, or a parent's return value.";
+
+  private final TaskDeclaration task;
+  private final TaskFunctions functions;
+  private final TaskSurroundings surroundings;
+  private final Location location;
+  private final Set<Integer> streams = new LinkedHashSet<>();
+
+  private WhenPlanner(
+      TaskDeclaration task,
+      TaskFunctions functions,
+      TaskSurroundings surroundings,
+      Location location) {
+    this.task = task;
+    this.functions = functions;
+    this.surroundings = surroundings;
+    this.location = location;
+  }
+
+  static Task.Condition plan(
+      TaskClause.When when,
+      TaskDeclaration task,
+      TaskFunctions functions,
+      TaskSurroundings surroundings) {
+    return new WhenPlanner(task, functions, surroundings, when.condition().location()).plan(when);
+  }
+
+  private Task.Condition plan(TaskClause.When when) {
+    Term truth = new Term.Cast(when.condition(), DataType.BOOLEAN, false, location);
+    Relation query =
+        surroundings
+            .binder()
+            .bind(Query.Select.of(List.of(truth), Optional.empty(), location), this);
+    Planning planning = new Planning(location);
+    Node node = PlannedQuery.of(query.lower(new Lowering(planning, this)), planning).node();
+    if (!(node instanceof Node.Project project && project.input().types().isEmpty())) {
+      throw new InvalidPipelineException(location, NO_TABLES);
+    }
+    List<Expr> inputs =
+        Stream.concat(streams.stream().map(RunInputs::hasData), RunInputs.STAMPED.stream())
+            .toList();
+    return new Task.Condition(
+        RunInputs.resolve(project.expressions().get(0), inputs, 0),
+        List.copyOf(streams),
+        when.sql());
+  }
+
+  @Override
+  public Expr call(String function, List<Expr> arguments) {
+    if (!function.equals("SYSTEM$STREAM_HAS_DATA")) {
+      return functions.call(function, arguments);
+    }
+    Name name = Name.in(TaskFunctions.constant(function, arguments).orElse(""), location);
+    int stream =
+        surroundings
+            .read(name, task.name(), List.of())
+            .table()
+            .filter(table -> table.role() == Table.Role.STREAM)
+            .orElseThrow(
+                () ->
+                    new FunctionException(
+                        "%s is not a stream. Create a stream on it, and name that".formatted(name)))
+            .id();
+    streams.add(stream);
+    return RunInputs.hasData(stream);
+  }
+
+  @Override
+  public StoredTable reading(StoredTable table) {
+    return table;
+  }
+
+  @Override
+  public boolean has(Name name) {
+    return false;
+  }
+
+  @Override
+  public Relation resolve(Name name, List<String> alsoKnown) {
+    throw new InvalidPipelineException(name.location(), NO_TABLES);
+  }
+}
