@@ -6,54 +6,67 @@ import dev.freshet.schemas.problem.InvalidPipelineException;
 import dev.freshet.schemas.source.DatabaseSource;
 import dev.freshet.schemas.source.SourceDefinition;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /** The connectors of the plan in force. A database's is replaced only when its options change. */
 final class Connectors {
   private final Function<Plan, List<Connector>> planned;
+  private final Map<Object, Connector> known;
   private volatile List<Connector> current;
   private volatile Optional<String> trouble = Optional.empty();
 
-  private Connectors(Function<Plan, List<Connector>> planned, List<Connector> first) {
+  private Connectors(
+      Function<Plan, List<Connector>> planned,
+      Map<Object, Connector> known,
+      List<Connector> first) {
+    this.known = known;
     this.planned = planned;
     this.current = first;
   }
 
   /** The same under every plan. */
   static Connectors fixed(List<Connector> connectors) {
-    return new Connectors(plan -> connectors, connectors);
+    return new Connectors(plan -> connectors, new HashMap<>(), connectors);
   }
 
   static Connectors following(
       PlannedSources sources, Function<SourceDefinition, Connector> factory) {
     Map<Object, Connector> known = new HashMap<>();
     return new Connectors(
-        plan -> {
-          Map<Object, Connector> wanted = new LinkedHashMap<>();
-          for (SourceDefinition source : sources.of(plan)) {
-            Object key = source instanceof DatabaseSource database ? options(database) : source;
-            wanted.put(key, known.computeIfAbsent(key, unused -> factory.apply(source)));
-          }
-          known.keySet().retainAll(wanted.keySet());
-          return List.copyOf(wanted.values());
-        },
+        plan ->
+            sources.of(plan).stream()
+                .map(source -> known.computeIfAbsent(key(source), unused -> factory.apply(source)))
+                .toList(),
+        known,
         List.of());
   }
 
-  /** Only the leader's thread calls this. */
   void follow(Plan plan) {
+    follow(plan, plan, Set.of());
+  }
+
+  /** The sources that gain tables are the prepared plan's. Only the leader's thread calls this. */
+  void follow(Plan live, Plan prepared, Set<String> gaining) {
     try {
-      current = planned.apply(plan);
+      Stream<Connector> ahead =
+          gaining.isEmpty() ? Stream.empty() : planned.apply(prepared).stream();
+      current =
+          Stream.concat(
+                  planned.apply(live).stream().filter(it -> !gaining.contains(it.name())),
+                  ahead.filter(it -> gaining.contains(it.name())))
+              .toList();
+      known.values().retainAll(current);
       trouble = Optional.empty();
     } catch (InvalidPipelineException e) {
       trouble =
           Optional.of(
               "This process cannot read the sources of plan %d. %s"
-                  .formatted(plan.version(), e.getMessage()));
+                  .formatted(prepared.version(), e.getMessage()));
     }
   }
 
@@ -68,6 +81,10 @@ final class Connectors {
   /** Why a source that the plan reads has no connector. */
   String whyMissing(String name) {
     return trouble.orElse("The deployed plan reads it, but has no CREATE SOURCE " + name + ".");
+  }
+
+  private static Object key(SourceDefinition source) {
+    return source instanceof DatabaseSource database ? options(database) : source;
   }
 
   /** All that defines a source but its place in the files, which any edit above it moves. */

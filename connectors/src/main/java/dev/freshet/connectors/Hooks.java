@@ -5,6 +5,7 @@ import dev.freshet.connectors.hook.NextMarker;
 import dev.freshet.connectors.hook.Term;
 import dev.freshet.schemas.log.Progress;
 import dev.freshet.schemas.plan.Plan;
+import dev.freshet.schemas.plan.Table;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -35,6 +36,10 @@ final class Hooks implements Term, AutoCloseable {
     leadership.hooks().forEach(hook -> hook.look(waiting));
     return waiting.filter(
         plan -> leadership.hooks().stream().noneMatch(hook -> hook.holdsBack(plan)));
+  }
+
+  Optional<Plan> prepared() {
+    return leadership.hooks().stream().flatMap(hook -> hook.prepared().stream()).findFirst();
   }
 
   boolean wantMarker() {
@@ -72,6 +77,17 @@ final class Hooks implements Term, AutoCloseable {
       reports = LatestReports.follow(leadership.kafka(), this::wake);
     }
     return reports.get();
+  }
+
+  @Override
+  public boolean hasSnapshot(Table table) {
+    return epoch.stored().sources().values().stream()
+        .anyMatch(source -> source.snapshotted().contains(table.id()));
+  }
+
+  @Override
+  public Optional<String> troubleOf(String source) {
+    return leadership.board().gauge(source).status().trouble();
   }
 
   @Override

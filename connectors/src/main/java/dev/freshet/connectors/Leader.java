@@ -1,6 +1,7 @@
 package dev.freshet.connectors;
 
 import dev.freshet.connectors.CaptureStatus.State;
+import dev.freshet.connectors.rollout.Additions;
 import dev.freshet.schemas.PipelineKafka;
 import dev.freshet.schemas.plan.Plan;
 import java.time.Duration;
@@ -71,12 +72,12 @@ final class Leader implements AutoCloseable {
 
   void run(BooleanSupplier closing) throws InterruptedException {
     CaptureState stored = epoch.stored();
+    hooks.begin();
     if (stored.planVersion() > 0) {
       leadership.board().capturedUpTo(stored.sourceTime());
       leadership.board().changed(stored.lastChangedEpoch());
       assign(leadership.plans().get(stored.planVersion()));
     }
-    hooks.begin();
     // The sources may no longer fit the old plan, so a new one goes first if it can.
     if (hooks.look(newerPlan()).isEmpty() || !allSettled()) {
       lanes.values().forEach(Lane::run);
@@ -96,20 +97,20 @@ final class Leader implements AutoCloseable {
     startBackfills();
     attendToStoppedSources(waiting, newestBarrier);
     Optional<Plan> deploy = cutOff ? waiting : released;
-    if (waiting.isEmpty()) {
-      lanes.values().forEach(lane -> lane.barrier(newestBarrier));
-    }
+    // A barrier covers the latest plan, so none is reached while one waits.
+    long answerable = waiting.isEmpty() ? newestBarrier : 0;
+    lanes.values().forEach(lane -> lane.barrier(answerable));
 
     // While one source finishes what keeps a marker back, the others wait at their boundaries.
-    boolean holding = !allSettled() && isMarkerDue(deploy, newestBarrier);
+    boolean holding = !allSettled() && isMarkerDue(deploy, answerable);
     boolean busy = false;
     for (Lane lane : lanes.values()) {
       busy |= lane.drain(holding);
     }
     advanceSourceTime();
 
-    if (allSettled() && isMarkerDue(deploy, newestBarrier)) {
-      mark(deploy, newestBarrier);
+    if (allSettled() && isMarkerDue(deploy, answerable)) {
+      mark(deploy, answerable);
       return;
     }
     if (isCommitDue()) {
@@ -117,7 +118,7 @@ final class Leader implements AutoCloseable {
     }
 
     if (!(busy && holding)) {
-      awaitWork(newestBarrier);
+      awaitWork(answerable);
     }
   }
 
@@ -150,15 +151,20 @@ final class Leader implements AutoCloseable {
   private void mark(Optional<Plan> deploy, long newestBarrier) {
     markedAt = System.nanoTime();
     cutOff = false;
+    int prepared = preparedVersion();
     epoch.mark(sourceTime, deploy, hooks);
     committed();
     hooks.committed();
-    if (deploy.isPresent()) {
-      assign(deploy.get());
+    if (deploy.isPresent() || preparedVersion() != prepared) {
+      assign(hooks.plan().orElseThrow());
       lanes.values().forEach(Lane::run);
     } else {
       leadership.barriers().complete(reachedByAll(newestBarrier), epoch.stored().epoch());
     }
+  }
+
+  private int preparedVersion() {
+    return hooks.prepared().map(Plan::version).orElse(0);
   }
 
   private void commit() {
@@ -174,12 +180,20 @@ final class Leader implements AutoCloseable {
   private void assign(Plan plan) {
     pace = Pace.of(plan, leadership.kafka().partitions());
     Set<String> names = new LinkedHashSet<>();
-    leadership.connectors().follow(plan);
+    Plan prepared = hooks.prepared().orElse(plan);
+    Additions additions = new Additions(plan, prepared);
+    Set<String> gaining = additions.sources();
+    leadership.connectors().follow(plan, prepared, gaining);
+    names.addAll(gaining);
     leadership.connectors().all().forEach(connector -> names.add(connector.name()));
     plan.tables().forEach(table -> table.origin().ifPresent(from -> names.add(from.source())));
     names.forEach(
         name -> lanes.computeIfAbsent(name, it -> new Lane(it, epoch.track(it), leadership)));
-    lanes.values().forEach(lane -> lane.assign(plan, pace));
+    lanes.forEach(
+        (name, lane) -> {
+          lane.assign(gaining.contains(name) ? prepared : plan, pace);
+          lane.track().hide(additions.tables());
+        });
     lanes.keySet().retainAll(names);
     leadership.board().retainSources(names);
     epoch.keepErrorsOf(
@@ -230,7 +244,7 @@ final class Leader implements AutoCloseable {
   }
 
   private Stream<Lane> lanesInUse() {
-    return lanes.values().stream().filter(Lane::isInUse);
+    return lanes.values().stream().filter(lane -> lane.isInUse() && !lane.track().isUnseen());
   }
 
   private boolean allSettled() {

@@ -38,6 +38,9 @@ final class SourceTrack {
   /** The tables that must have had a snapshot before an epoch closes. */
   private Set<Integer> required = Set.of();
 
+  /** Those in preparation. Nobody sees them, so a marker may stand inside their snapshot. */
+  private Set<Integer> hidden = Set.of();
+
   private final Set<Integer> inSnapshot;
   private @Nullable String transactionId;
   private long transaction = UNNUMBERED;
@@ -88,7 +91,21 @@ final class SourceTrack {
 
   /** Whether a marker may follow. */
   boolean isSettled() {
-    return transactionId == null && inSnapshot.isEmpty() && snapshotted.containsAll(required);
+    return transactionId == null
+        && hidden.containsAll(inSnapshot)
+        && (snapshotted.containsAll(required)
+            || required.stream().allMatch(id -> snapshotted.contains(id) || hidden.contains(id)));
+  }
+
+  /** Whether all its tables are in preparation, so that its lag is nobody's. */
+  boolean isUnseen() {
+    return !required.isEmpty() && hidden.containsAll(required);
+  }
+
+  /** Names the tables in preparation, after {@link #require}. An abandoned one is forgotten. */
+  void hide(List<Table> tables) {
+    inSnapshot.removeIf(id -> hidden.contains(id) && !required.contains(id));
+    hidden = tables.stream().map(Table::id).collect(Collectors.toSet());
   }
 
   Optional<String> position() {

@@ -31,6 +31,11 @@ public interface MarkerHook {
     return false;
   }
 
+  /** The plan that it has had the workers prepare. Sources then read that plan's new tables too. */
+  default Optional<Plan> prepared() {
+    return Optional.empty();
+  }
+
   /** Whether the epoch should close as soon as the sources allow. An idle hook says no. */
   boolean wantsMarker();
 

@@ -2,6 +2,7 @@ package dev.freshet.connectors.hook;
 
 import dev.freshet.schemas.log.Progress;
 import dev.freshet.schemas.plan.Plan;
+import dev.freshet.schemas.plan.Table;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -22,6 +23,12 @@ public interface Term {
    * list is replaced when one changes. The progress topic is read only from the first call on.
    */
   List<Progress.Report> reports();
+
+  /** Whether Kafka has committed a source table's whole snapshot. */
+  boolean hasSnapshot(Table table);
+
+  /** Why a source has stopped, or keeps trying. */
+  Optional<String> troubleOf(String source);
 
   /** Makes the leader take a step now. Any thread may call it. */
   void wake();
