@@ -125,6 +125,69 @@ spec:
             summary: "Rows could not be read or computed"
             description: "{{ $labels.subject }}: `freshet status --check` gives the cause."
             runbook: docs/runbook.md#error_rows
+        - alert: FreshetTestHolds
+          expr: max by (namespace, job, subject) (freshet_alert_active{alert="test_holds"}) == 1
+          for: 1m
+          labels:
+            severity: critical
+          annotations:
+            summary: "A failing test keeps the warehouse at the last good epoch"
+            description: "{{ $labels.subject }}: `freshet status --check` gives the cause."
+            runbook: docs/runbook.md#test_holds
+        - alert: FreshetTestFailing
+          expr: max by (namespace, job, subject) (freshet_alert_active{alert="test_failing"}) == 1
+          for: 1m
+          labels:
+            severity: warning
+          annotations:
+            summary: "A data test fails"
+            description: "{{ $labels.subject }}: `freshet status --check` gives the cause."
+            runbook: docs/runbook.md#test_failing
+        - alert: FreshetTaskFailed
+          expr: max by (namespace, job, subject) (freshet_alert_active{alert="task_failed"}) == 1
+          for: 1m
+          labels:
+            severity: warning
+          annotations:
+            summary: "The last run of a task failed"
+            description: "{{ $labels.subject }}: `freshet status --check` gives the cause."
+            runbook: docs/runbook.md#task_failed
+        - alert: FreshetTaskAutoSuspended
+          expr: max by (namespace, job, subject) (freshet_alert_active{alert="task_auto_suspended"}) == 1
+          for: 1m
+          labels:
+            severity: critical
+          annotations:
+            summary: "A task was suspended because its runs kept failing"
+            description: "{{ $labels.subject }}: `freshet status --check` gives the cause."
+            runbook: docs/runbook.md#task_auto_suspended
+        - alert: FreshetTaskHalted
+          expr: max by (namespace, job, subject) (freshet_alert_active{alert="task_halted"}) == 1
+          for: 1m
+          labels:
+            severity: critical
+          annotations:
+            summary: "A task cannot run since a change of schema"
+            description: "{{ $labels.subject }}: `freshet status --check` gives the cause."
+            runbook: docs/runbook.md#task_halted
+        - alert: FreshetStreamUnread
+          expr: max by (namespace, job, subject) (freshet_alert_active{alert="stream_unread"}) == 1
+          for: 1m
+          labels:
+            severity: warning
+          annotations:
+            summary: "A stream has gone unread for long"
+            description: "{{ $labels.subject }}: `freshet status --check` gives the cause."
+            runbook: docs/runbook.md#stream_unread
+        - alert: FreshetStreamLarge
+          expr: max by (namespace, job, subject) (freshet_alert_active{alert="stream_large"}) == 1
+          for: 1m
+          labels:
+            severity: warning
+          annotations:
+            summary: "A stream has grown large"
+            description: "{{ $labels.subject }}: `freshet status --check` gives the cause."
+            runbook: docs/runbook.md#stream_large
         - alert: FreshetWarehouseUnavailable
           expr: max by (namespace, job, subject) (freshet_alert_active{alert="warehouse_unavailable"}) == 1
           for: 1m

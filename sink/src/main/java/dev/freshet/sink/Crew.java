@@ -1,6 +1,7 @@
 package dev.freshet.sink;
 
 import dev.freshet.schemas.PipelineKafka;
+import dev.freshet.schemas.log.Progress;
 import dev.freshet.schemas.plan.PlanHistory;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -42,6 +43,10 @@ final class Crew {
 
   PlanLanding landing() {
     return new PlanLanding(parts.ledger(), ofTerm.troubles(), parts.troubles());
+  }
+
+  List<Progress.Report> newestReports() {
+    return parts.ledger().newestReports();
   }
 
   SinkStatus status() {

@@ -40,7 +40,7 @@ final class Ledger {
 
   Ledger(int partitions) {
     this.partitions = partitions;
-    this.reports = new Reports(partitions);
+    this.reports = new Reports(partitions, this::isHeld);
   }
 
   /** Returns whether the report completed an epoch that is not yet visible. */
@@ -137,7 +137,10 @@ final class Ledger {
     news = false;
   }
 
-  /** The newest epoch whose records are all committed, if it is not yet visible. */
+  /**
+   * The newest epoch whose records are all committed and that no test holds back, if it is not yet
+   * visible.
+   */
   synchronized Optional<ReportedEpoch> ready() {
     return newestWithin(channel -> committed.getOrDefault(channel, Token.NONE).sequence());
   }
@@ -147,6 +150,7 @@ final class Ledger {
     for (ReportedEpoch epoch : reports.after(visibleEpoch())) {
       List<ChannelId> channels = channelsByPlan.get(epoch.planVersion());
       if (channels != null
+          && !isHeld(epoch)
           && channels.stream().allMatch(id -> covers(sequences.applyAsLong(id), id, epoch))) {
         return Optional.of(epoch);
       }
@@ -220,6 +224,10 @@ final class Ledger {
     return reports.newestUpTo(visibleEpoch());
   }
 
+  synchronized List<Progress.Report> newestReports() {
+    return reports.newest().map(ReportedEpoch::reports).orElse(List.of());
+  }
+
   synchronized long visibleEpoch() {
     return visible.map(Point::epoch).orElse(0L);
   }
@@ -265,6 +273,11 @@ final class Ledger {
   /** A table in preparation has records in visible epochs, and none of them is visible. */
   private boolean isShown(ChannelId channel) {
     return publishedPlan().filter(plan -> plan.topics().containsKey(channel.table())).isPresent();
+  }
+
+  private boolean isHeld(ReportedEpoch epoch) {
+    Plan plan = staged.get(epoch.planVersion());
+    return plan != null && epoch.failsHoldingTest(plan);
   }
 
   private boolean covers(long sequence, ChannelId channel, ReportedEpoch epoch) {

@@ -10,6 +10,7 @@ import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 
 /** Gathers the workers' reports into epochs. It keeps few, however long nothing is published. */
@@ -20,10 +21,12 @@ final class Reports {
   private static final int MAX_PARTIAL = 4096;
 
   private final int workers;
+  private final Predicate<ReportedEpoch> isHeld;
   private final NavigableMap<Long, SortedMap<Integer, Report>> partial = new TreeMap<>();
   private final NavigableMap<Long, ReportedEpoch> complete = new TreeMap<>();
 
-  Reports(int workers) {
+  Reports(int workers, Predicate<ReportedEpoch> isHeld) {
+    this.isHeld = isHeld;
     this.workers = workers;
   }
 
@@ -74,11 +77,19 @@ final class Reports {
 
   /**
    * Counts are totals, so any epoch may be skipped. Dropping the one closest to its neighbours
-   * leaves the rest spread evenly, and a backlog still becomes visible step by step.
+   * leaves the rest spread evenly, and a backlog still becomes visible step by step. The last good
+   * one before a hold stays, since readers are to see it.
    */
   private void thinOut() {
     List<Long> epochs = List.copyOf(complete.keySet());
+    long lastGood =
+        after(-1).stream()
+            .filter(isHeld.negate())
+            .mapToLong(ReportedEpoch::number)
+            .findFirst()
+            .orElse(-1);
     IntStream.range(1, epochs.size() - 1)
+        .filter(i -> epochs.get(i) != lastGood)
         .boxed()
         .min(Comparator.comparingLong(i -> epochs.get(i + 1) - epochs.get(i - 1)))
         .ifPresent(closest -> complete.remove(epochs.get(closest)));

@@ -1,9 +1,11 @@
 package dev.freshet.sink;
 
 import dev.freshet.schemas.PipelineKafka;
+import dev.freshet.schemas.log.Progress;
 import dev.freshet.schemas.plan.PlanHistory;
 import dev.freshet.sink.warehouse.Warehouse;
 import java.time.Clock;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
@@ -91,6 +93,11 @@ public final class Sink implements AutoCloseable {
   /** The troubles and the usage are this process's. Only the publisher knows the whole lag. */
   public SinkStatus status() {
     return crew.status();
+  }
+
+  /** Every worker's report of the newest epoch that all have finished, visible or not; or none. */
+  public List<Progress.Report> newestReports() {
+    return crew.newestReports();
   }
 
   private Crew newCrew() {

@@ -10,7 +10,7 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 class ReportsTest {
-  private final Reports reports = new Reports(2);
+  private final Reports reports = new Reports(2, epoch -> false);
 
   @Test
   void aLongOutageKeepsFewEpochsSpreadOverAllOfIt() {

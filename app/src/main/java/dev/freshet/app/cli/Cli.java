@@ -46,6 +46,9 @@ import picocli.CommandLine.ScopeType;
       WaitCommand.class,
       QueryCommand.class,
       StatusCommand.class,
+      StreamCommand.class,
+      TaskCommand.class,
+      TestCommand.class,
       BackfillCommand.class,
       DestroyCommand.class
     })
@@ -78,7 +81,7 @@ public final class Cli {
       scope = ScopeType.INHERIT,
       order = LATE + 2,
       description =
-          "A pipeline that runs elsewhere, for wait, query and status. Its token goes in FRESHET_TOKEN.")
+          "A pipeline that runs elsewhere, for the commands that ask a running one. Its token goes in FRESHET_TOKEN.")
   private @Nullable String server;
 
   @Option(
@@ -167,7 +170,7 @@ public final class Cli {
   /** The pipeline's folder, which need not exist. */
   PipelineFolder newFolder() {
     if (server != null) {
-      throw new UsageException("--server goes only with wait, query and status.");
+      throw new UsageException("--server goes only with commands that ask a running pipeline.");
     }
     Path path =
         (directory == null ? workingDirectory : workingDirectory.resolve(directory)).normalize();

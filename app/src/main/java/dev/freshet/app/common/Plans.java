@@ -3,9 +3,11 @@ package dev.freshet.app.common;
 import dev.freshet.schemas.plan.Plan;
 import dev.freshet.schemas.plan.QualifiedName;
 import dev.freshet.schemas.plan.Table;
+import dev.freshet.schemas.plan.TaskHistory;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -17,9 +19,12 @@ public final class Plans {
 
   private Plans() {}
 
-  /** The tables that the user's SQL defines. */
+  /** The tables that the user's SQL defines, less its streams, tests and tasks' statements. */
   public static List<Table> userTables(Plan plan) {
-    return plan.tables().stream().filter(table -> table.id() != Table.ERRORS_ID).toList();
+    return plan.tables().stream()
+        .filter(table -> table.role() == Table.Role.DATA)
+        .filter(table -> table.id() != Table.ERRORS_ID && !table.name().equals(TaskHistory.NAME))
+        .toList();
   }
 
   /** A name as users write it: in lower case, unless it needs quotes. */
@@ -37,6 +42,16 @@ public final class Plans {
    * The table that a name means, as SQL would spell it. Its schema may be left out if it is unique.
    */
   public static Table find(Plan plan, String typed) {
+    List<Table> named =
+        plan.tables().stream()
+            .filter(table -> table.id() != Table.ERRORS_ID && table.role() != Table.Role.STATEMENT)
+            .toList();
+    return choose("table", named, Table::name, typed);
+  }
+
+  /** The same, for objects of any kind. */
+  public static <T> T choose(
+      String kind, List<T> all, Function<T, QualifiedName> name, String typed) {
     List<String> parts = new ArrayList<>();
     for (Matcher part = PART.matcher(typed); part.find(); ) {
       parts.add(
@@ -45,21 +60,22 @@ public final class Plans {
               : part.group(1).replace("\"\"", "\""));
     }
     String wanted = parts.stream().map(Plans::shown).collect(Collectors.joining("."));
-    List<Table> tables = userTables(plan);
-    List<Table> exact =
-        tables.stream().filter(table -> shown(table.name()).equals(wanted)).toList();
-    List<Table> found =
+    List<T> exact = all.stream().filter(each -> shown(name.apply(each)).equals(wanted)).toList();
+    List<T> found =
         exact.isEmpty()
-            ? tables.stream().filter(table -> shown(table.name().name()).equals(wanted)).toList()
+            ? all.stream().filter(each -> shown(name.apply(each).name()).equals(wanted)).toList()
             : exact;
     if (found.size() == 1) {
       return found.get(0);
     }
     String names =
-        Units.some(
-            (found.isEmpty() ? tables : found).stream().map(table -> shown(table.name())).toList());
+        Units.some((found.isEmpty() ? all : found).stream().map(name).map(Plans::shown).toList());
     throw new UsageException(
-        "%s table is named %s. Choose from: %s."
-            .formatted(found.isEmpty() ? "No" : "More than one", typed, names));
+        "%s %s is named %s. %s"
+            .formatted(
+                found.isEmpty() ? "No" : "More than one",
+                kind,
+                typed,
+                all.isEmpty() ? "The pipeline has none." : "Choose from: " + names + "."));
   }
 }

@@ -3,8 +3,10 @@ package dev.freshet.app.http;
 import dev.freshet.app.common.FailedException;
 import dev.freshet.app.common.Failures;
 import dev.freshet.app.common.Json;
+import dev.freshet.app.common.UsageException;
 import dev.freshet.app.settings.HttpSettings;
 import dev.freshet.app.status.Status;
+import dev.freshet.app.task.TaskApi;
 import dev.freshet.schemas.Secret;
 import dev.freshet.sink.warehouse.QueryResult;
 import java.io.IOException;
@@ -79,6 +81,31 @@ public final class ApiClient implements PipelineApi {
   public void backfill(String source) {
     try {
       answer(post("/api/backfill", Map.of("name", source), ANSWER_TIMEOUT)).close();
+    } catch (IOException e) {
+      throw unreachable(e);
+    }
+  }
+
+  @Override
+  public TaskApi tasks() {
+    return new TaskClient(this);
+  }
+
+  /** Takes over the body of an answer. */
+  interface AnswerReader<T> {
+    T read(InputStream answer) throws IOException;
+  }
+
+  /** Asks a route that limits its own time. A request that it finds wrong is wrong usage. */
+  <T> T exchange(String path, Object request, AnswerReader<T> reader) {
+    try {
+      HttpURLConnection asked = post(path, request, Duration.ZERO);
+      boolean misused = asked.getResponseCode() == HttpURLConnection.HTTP_BAD_REQUEST;
+      try {
+        return reader.read(answer(asked));
+      } catch (FailedException e) {
+        throw misused ? new UsageException(Failures.describe(e)) : e;
+      }
     } catch (IOException e) {
       throw unreachable(e);
     }

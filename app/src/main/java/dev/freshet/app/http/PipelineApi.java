@@ -1,6 +1,7 @@
 package dev.freshet.app.http;
 
 import dev.freshet.app.status.Status;
+import dev.freshet.app.task.TaskApi;
 import dev.freshet.sink.warehouse.QueryResult;
 import java.time.Duration;
 import java.util.OptionalLong;
@@ -20,9 +21,12 @@ public interface PipelineApi {
   void backfill(String source);
 
   /**
-   * Waits until all that the sources hold now is visible in the warehouse.
+   * Waits until all that the sources hold now, and what triggered tasks make of it, is visible in
+   * the warehouse.
    *
    * @return the epoch that holds it, or empty if time ran out
    */
   OptionalLong awaitVisible(Duration timeout) throws InterruptedException;
+
+  TaskApi tasks();
 }

@@ -30,7 +30,8 @@ final class QueryRoute {
       // Most queries that fail do so before their first row, while the status can still say it.
       Optional<List<JsonNode>> first = result.next();
       try (JsonGenerator json = Json.MAPPER.createGenerator(exchange.stream())) {
-        write(result, first, json);
+        json.writeStartObject();
+        finish(result, first, json);
       }
     } catch (WarehouseException e) {
       throw new Refusal(e.isRefusal() ? 400 : 503, Failures.describe(e));
@@ -39,9 +40,9 @@ final class QueryRoute {
     }
   }
 
-  private static void write(QueryResult result, Optional<List<JsonNode>> first, JsonGenerator json)
+  /** Ends an object with the columns and the rows. */
+  static void finish(QueryResult result, Optional<List<JsonNode>> first, JsonGenerator json)
       throws IOException {
-    json.writeStartObject();
     json.writeObjectField("columns", result.columns());
     json.writeArrayFieldStart("rows");
     try {

@@ -26,6 +26,11 @@ final class StreamedResult implements QueryResult {
   static StreamedResult read(InputStream answer) throws IOException {
     JsonParser json = Json.MAPPER.createParser(answer);
     json.nextToken();
+    return rest(json);
+  }
+
+  /** From a parser that stands before the field of the columns. */
+  static StreamedResult rest(JsonParser json) throws IOException {
     List<String> columns =
         enter(json, "columns")
             .<JsonNode>readValueAsTree()

@@ -12,6 +12,8 @@ import dev.freshet.app.settings.Settings;
 import dev.freshet.app.status.Monitor;
 import dev.freshet.app.status.Observation;
 import dev.freshet.app.status.Status;
+import dev.freshet.app.status.TaskObservation;
+import dev.freshet.app.task.TaskApi;
 import dev.freshet.embedded.EmbeddedKafka;
 import dev.freshet.schemas.PipelineKafka;
 import dev.freshet.schemas.Secret;
@@ -71,7 +73,9 @@ public final class RunningPipeline implements PipelineApi, AutoCloseable {
     Roles roles =
         resources.add(
             new Roles(
-                cluster, sink, () -> new Term(definition, backbone, warehouse.limits(), clock)));
+                cluster,
+                sink,
+                () -> new Term(definition, backbone, sink, warehouse.limits(), clock)));
     Workers workers = resources.add(Workers.start(kafka, workerSettings(definition)));
     Safeguards safeguards =
         resources.add(
@@ -204,6 +208,9 @@ public final class RunningPipeline implements PipelineApi, AutoCloseable {
             view.workers(),
             view.sink(),
             view.processes(),
+            view.term()
+                .map(term -> term.tasks().observe(view.workers()))
+                .orElse(TaskObservation.NONE),
             Duration.between(view.completeUpTo(), clock.instant()))
         .toStatus(
             settings,
@@ -221,7 +228,8 @@ public final class RunningPipeline implements PipelineApi, AutoCloseable {
     long deadline = System.nanoTime() + timeout.toNanos();
     try {
       finish(deployment.done().copy(), deadline);
-      long epoch = finish(term().capture().barrier(), deadline);
+      long captured = finish(term().capture().barrier(), deadline);
+      long epoch = finish(term().tasks().settle(captured), deadline);
       finish(sink.awaitVisible(epoch), deadline);
       return OptionalLong.of(epoch);
     } catch (TimeoutException e) {
@@ -236,6 +244,11 @@ public final class RunningPipeline implements PipelineApi, AutoCloseable {
     boolean exact =
         term().capture().status().sources().stream().anyMatch(each -> each.name().equals(source));
     term().capture().backfill(exact ? source : source.toUpperCase(Locale.ROOT));
+  }
+
+  @Override
+  public TaskApi tasks() {
+    return term().tasks();
   }
 
   /** The leader's parts, for the routes that the leader answers. */

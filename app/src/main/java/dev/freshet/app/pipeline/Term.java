@@ -1,9 +1,13 @@
 package dev.freshet.app.pipeline;
 
 import dev.freshet.app.common.Resources;
+import dev.freshet.app.task.TaskControl;
 import dev.freshet.connectors.Capture;
+import dev.freshet.connectors.task.Scheduler;
 import dev.freshet.schemas.plan.Limits;
+import dev.freshet.sink.Sink;
 import java.time.Clock;
+import java.util.List;
 
 /**
  * What runs in one process only: the leader's. It is made when a process is elected and closed when
@@ -14,21 +18,30 @@ final class Term implements AutoCloseable {
   private final Capture capture;
 
   private final Deployer deployer;
+  private final TaskControl tasks;
 
-  Term(Definition definition, Backbone backbone, Limits limits, Clock clock) {
+  Term(Definition definition, Backbone backbone, Sink sink, Limits limits, Clock clock) {
     this.deployer = new Deployer(definition, backbone, limits, clock);
+    Scheduler scheduler = resources.add(TaskControl.scheduler(clock));
     this.capture =
         resources.add(
             Capture.start(
                 backbone.kafka(),
                 backbone.registry(),
                 new DeployedSources(definition, backbone.plans()),
+                List.of(scheduler),
                 backbone.plans(),
                 clock));
+    this.tasks =
+        new TaskControl(scheduler, capture, sink, backbone.plans(), backbone.kafka(), clock);
   }
 
   Deployer deployer() {
     return deployer;
+  }
+
+  TaskControl tasks() {
+    return tasks;
   }
 
   Capture capture() {

@@ -30,6 +30,7 @@ public final class StatusText {
     out.println();
     tables(status, out);
     out.println();
+    TaskText.print(status, out);
     if (status.processes().size() > 1) {
       processes(status, out);
       out.println();

@@ -44,7 +44,12 @@ public record Settings(
   public record Workers(long memoryBytes, int threads, int standbys) {}
 
   /** Where alerts are sent, and how much log a source may keep for us before one is raised. */
-  public record Alerts(Optional<Secret> webhook, long retainedBytes) {}
+  public record Alerts(Optional<Secret> webhook, long retainedBytes, StreamLimits streams) {}
+
+  /** How old a stream's oldest change may be, and how many rows it may have, with no alert. */
+  public record StreamLimits(Duration age, long rows) {
+    public static final StreamLimits DEFAULT = new StreamLimits(Duration.ofDays(2), 10_000_000);
+  }
 
   /** Whether a command signs in to the warehouse. One that does not needs no key. */
   public enum Credentials {
@@ -126,6 +131,12 @@ public record Settings(
   private static Alerts alerts(Section section) {
     return new Alerts(
         section.get("webhook", Values::webAddress).map(url -> new Secret(url.toString())),
-        section.get("retained-log", Units::parseBytes).orElse(5L << 30));
+        section.get("retained-log", Units::parseBytes).orElse(5L << 30),
+        new StreamLimits(
+            section.get("stream-age", Units::parseDuration).orElse(StreamLimits.DEFAULT.age()),
+            section
+                .get("stream-rows", Values.wholeNumber(1, Integer.MAX_VALUE))
+                .map(Integer::longValue)
+                .orElse(StreamLimits.DEFAULT.rows())));
   }
 }

@@ -41,6 +41,9 @@ final class Alerts {
     seen.capture().trouble().ifPresent(why -> found.raise(Name.KAFKA_UNAVAILABLE, "capture", why));
     seen.workers().trouble().ifPresent(why -> found.raise(Name.WORKERS_FAILING, "workers", why));
     seen.sink().troubles().forEach(found::sink);
+    seen.tasks()
+        .alerts(settings.streams())
+        .forEach(alert -> found.raise(alert.name(), alert.subject(), alert.message()));
     found.errorRows();
     found.lag();
     return List.copyOf(found.alerts);

@@ -34,6 +34,7 @@ public record Observation(
     WorkersStatus workers,
     SinkStatus sink,
     Processes processes,
+    TaskObservation tasks,
     Duration lag) {
 
   public Observation {
@@ -58,6 +59,9 @@ public record Observation(
             .map(this::table)
             .sorted(Comparator.comparing(Status.Table::name))
             .toList(),
+        tasks.streams(),
+        tasks.tasks(),
+        tasks.tests(),
         new Status.Warehouse(
             settings.warehouse().type(),
             usage.bytesStreamed(),

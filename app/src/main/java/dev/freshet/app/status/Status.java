@@ -29,6 +29,9 @@ public record Status(
     long consumerLagRecords,
     List<Source> sources,
     List<Table> tables,
+    List<StreamSummary> streams,
+    List<TaskSummary> tasks,
+    List<TestSummary> tests,
     Warehouse warehouse,
     List<Process> processes,
     List<Alert> alerts) {
@@ -98,6 +101,13 @@ public record Status(
 
   /** The long work that is under way, in a line, if there is any. */
   public Optional<String> progress() {
+    List<String> holding =
+        tests.stream().filter(TestSummary::isHolding).map(TestSummary::name).toList();
+    if (!holding.isEmpty()) {
+      return Optional.of(
+          "Held back by %s until the data or the test is mended".formatted(Units.some(holding)));
+    }
+
     for (Source source : sources) {
       if (source.snapshot().isPresent()) {
         Snapshot snapshot = source.snapshot().get();

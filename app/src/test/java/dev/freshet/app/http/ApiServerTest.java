@@ -10,6 +10,7 @@ import com.fasterxml.jackson.databind.node.DecimalNode;
 import dev.freshet.app.settings.HttpSettings;
 import dev.freshet.app.status.Alert;
 import dev.freshet.app.status.Status;
+import dev.freshet.app.task.TaskApi;
 import dev.freshet.schemas.Secret;
 import dev.freshet.sink.warehouse.QueryResult;
 import dev.freshet.sink.warehouse.WarehouseException;
@@ -47,6 +48,9 @@ class ApiServerTest {
                   "pg", "streaming", 3, OptionalLong.of(56), Optional.empty(), List.of())),
           List.of(
               new Status.Table("\"a\\b\"", OptionalLong.of(2), 0, 0.25, OptionalDouble.empty())),
+          List.of(),
+          List.of(),
+          List.of(),
           new Status.Warehouse("snowflake", 1, 2, Optional.of(new Status.Credits(0.5, 0.25))),
           List.of(
               new Status.Process(
@@ -61,6 +65,11 @@ class ApiServerTest {
     @Override
     public Status status() {
       return STATUS;
+    }
+
+    @Override
+    public TaskApi tasks() {
+      throw new UnsupportedOperationException();
     }
 
     @Override

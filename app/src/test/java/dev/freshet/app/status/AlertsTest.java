@@ -51,9 +51,11 @@ class AlertsTest {
                 troubles,
                 new Usage(0, Duration.ZERO, Optional.empty())),
             Processes.UNKNOWN,
+            TaskObservation.NONE,
             Duration.ZERO);
 
-    List<Alert> alerts = Alerts.of(seen, new Settings.Alerts(Optional.empty(), 10));
+    List<Alert> alerts =
+        Alerts.of(seen, new Settings.Alerts(Optional.empty(), 10, Settings.StreamLimits.DEFAULT));
 
     assertThat(alerts.stream().map(alert -> alert.name() + " " + alert.subject()))
         .containsExactly(

@@ -1,0 +1,55 @@
+package dev.freshet.app.cli;
+
+import dev.freshet.app.common.FailedException;
+import dev.freshet.app.common.UsageException;
+import dev.freshet.app.print.Format;
+import dev.freshet.app.task.TaskApi;
+import dev.freshet.sink.warehouse.QueryResult;
+import java.time.Duration;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "stream",
+    description = "Print a stream's net changes since its offset.",
+    customSynopsis = "freshet stream read [OPTIONS] NAME")
+final class StreamCommand extends Subcommand {
+  @Parameters(index = "0", paramLabel = "read", description = "The only action.")
+  private String action = "";
+
+  @Parameters(index = "1", paramLabel = "NAME", description = "The stream.")
+  private String name = "";
+
+  @Option(
+      names = "--commit",
+      description = "Move the offset past the changes, once they are all written out.")
+  private boolean commit;
+
+  @Option(
+      names = "--format",
+      paramLabel = "FORMAT",
+      description = "table (the default), csv or json.")
+  private Format format = Format.TABLE;
+
+  @Override
+  public Integer call() throws InterruptedException {
+    if (!action.equalsIgnoreCase("read")) {
+      throw new UsageException("A stream can only be read: `freshet stream read NAME`.");
+    }
+    TaskApi tasks = cli().finder().running(Duration.ZERO, Duration.ofMinutes(1)).tasks();
+    TaskApi.Read read = tasks.readStream(name, commit);
+    try (QueryResult rows = read.rows()) {
+      format.print(rows, out());
+    }
+    if (commit) {
+      boolean written = !out().checkError();
+      tasks.endRead(name, read.number(), written);
+      if (!written) {
+        throw new FailedException(
+            "Not all rows could be written out, so the offset has not moved.");
+      }
+    }
+    return Cli.DONE;
+  }
+}

@@ -1,0 +1,88 @@
+package dev.freshet.app.cli;
+
+import dev.freshet.app.print.Format;
+import dev.freshet.app.print.RecordRows;
+import dev.freshet.app.print.TaskText;
+import dev.freshet.app.print.TextTable;
+import dev.freshet.app.status.TaskOutcome;
+import dev.freshet.app.status.TaskSummary;
+import dev.freshet.app.task.TaskApi;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "task",
+    description = "Run a task and its graph now, or suspend or resume it.",
+    customSynopsis = "freshet task run|suspend|resume [OPTIONS] NAME")
+final class TaskCommand extends Subcommand {
+  enum Action {
+    RUN,
+    SUSPEND,
+    RESUME;
+
+    @Override
+    public String toString() {
+      return name().toLowerCase(Locale.ROOT);
+    }
+  }
+
+  @Parameters(
+      index = "0",
+      paramLabel = "ACTION",
+      description =
+          "run waits for the outcome, and takes a suspended root too. suspend and resume overrule the SQL.")
+  private Action action = Action.RUN;
+
+  @Parameters(index = "1", paramLabel = "NAME", description = "The task.")
+  private String name = "";
+
+  @Option(
+      names = "--format",
+      paramLabel = "FORMAT",
+      description = "For the outcomes of run: table (the default), csv or json.")
+  private Format format = Format.TABLE;
+
+  @Override
+  public Integer call() throws InterruptedException {
+    TaskApi tasks = cli().finder().running(Duration.ZERO, Duration.ofMinutes(1)).tasks();
+    if (action == Action.RUN) {
+      return report(tasks.run(name).tasks());
+    }
+    TaskSummary task = tasks.setResumed(name, action == Action.RESUME);
+    out()
+        .println(
+            TextTable.printable(
+                "Task %s is %s. %s".formatted(task.name(), task.state(), outlook(task)).strip()));
+    return Cli.DONE;
+  }
+
+  private int report(List<TaskOutcome> outcomes) {
+    if (format == Format.TABLE) {
+      TaskText.outcomes(outcomes, out());
+    } else {
+      format.print(RecordRows.of(TaskOutcome.class, outcomes), out());
+    }
+    out().flush();
+    for (TaskOutcome outcome : outcomes) {
+      outcome.complaint().ifPresent(why -> err().println("freshet: " + TextTable.printable(why)));
+      outcome.errorRow().ifPresent(row -> err().println("  The row: " + TextTable.printable(row)));
+    }
+    return outcomes.stream().anyMatch(outcome -> outcome.error().isPresent())
+        ? Cli.FAILED
+        : Cli.DONE;
+  }
+
+  private static String outlook(TaskSummary task) {
+    if (task.runningSince().isPresent()) {
+      return "The run that began at %s goes on."
+          .formatted(TaskText.time(task.runningSince().get()));
+    }
+    return task.nextRun()
+        .map(time -> "Its next run is at %s.".formatted(TaskText.time(time)))
+        .orElse("");
+  }
+}

@@ -1,0 +1,65 @@
+package dev.freshet.app.cli;
+
+import dev.freshet.app.common.UsageException;
+import dev.freshet.app.print.Format;
+import dev.freshet.app.print.RecordRows;
+import dev.freshet.app.print.TaskText;
+import dev.freshet.app.status.TestSummary;
+import dev.freshet.app.task.TaskApi;
+import dev.freshet.sink.warehouse.QueryResult;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "test",
+    description =
+        "Show how the data tests stand, and exit 1 if one fails; or print one's failing rows.")
+final class TestCommand extends Subcommand {
+  @Parameters(
+      arity = "0..1",
+      paramLabel = "NAME",
+      description = "The test whose rows to print, also while it holds the warehouse back.")
+  private @Nullable String name;
+
+  @Option(names = "--errors", description = "Print the rows that the test cannot evaluate instead.")
+  private boolean errors;
+
+  @Option(
+      names = "--limit",
+      paramLabel = "ROWS",
+      description = "The most rows to print. Default: 100.")
+  private long limit = 100;
+
+  @Option(
+      names = "--format",
+      paramLabel = "FORMAT",
+      description = "table (the default), csv or json.")
+  private Format format = Format.TABLE;
+
+  @Override
+  public Integer call() throws InterruptedException {
+    if (name == null && errors) {
+      throw new UsageException("--errors needs the name of a test.");
+    }
+    TaskApi tasks = cli().finder().running(Duration.ZERO, Duration.ofMinutes(1)).tasks();
+    if (name != null) {
+      try (QueryResult rows = tasks.readTest(name, errors, limit).rows()) {
+        format.print(rows, out());
+      }
+      return Cli.DONE;
+    }
+    List<TestSummary> tests = tasks.tests().tests();
+    if (format != Format.TABLE) {
+      format.print(RecordRows.of(TestSummary.class, tests), out());
+    } else if (tests.isEmpty()) {
+      out().println("The pipeline has no tests. CREATE TEST adds one.");
+    } else {
+      TaskText.tests(tests, out());
+    }
+    return tests.stream().anyMatch(TestSummary::isFailing) ? Cli.FAILED : Cli.DONE;
+  }
+}

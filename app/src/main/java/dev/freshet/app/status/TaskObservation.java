@@ -1,0 +1,181 @@
+package dev.freshet.app.status;
+
+import dev.freshet.app.common.Plans;
+import dev.freshet.app.common.Units;
+import dev.freshet.app.settings.Settings;
+import dev.freshet.app.status.Alert.Name;
+import dev.freshet.connectors.task.TaskStatus;
+import dev.freshet.schemas.log.Progress;
+import dev.freshet.schemas.plan.Node;
+import dev.freshet.schemas.plan.Plan;
+import dev.freshet.schemas.plan.Table;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.function.Function;
+import java.util.function.ToLongFunction;
+import java.util.stream.Stream;
+
+/**
+ * What is known of streams, tasks and tests at one moment.
+ *
+ * @param reports every worker's, of the newest epoch that all have finished; or none
+ */
+public record TaskObservation(
+    Optional<Plan> plan, List<Progress.Report> reports, List<TaskStatus> scheduled, Instant now) {
+  public static final TaskObservation NONE =
+      new TaskObservation(Optional.empty(), List.of(), List.of(), Instant.EPOCH);
+
+  List<StreamSummary> streams() {
+    return tables(Table.Role.STREAM).map(this::stream).toList();
+  }
+
+  List<TaskSummary> tasks() {
+    return scheduled.stream().map(TaskSummary::of).toList();
+  }
+
+  public List<TestSummary> tests() {
+    return tables(Table.Role.TEST)
+        .map(
+            test ->
+                new TestSummary(
+                    Plans.shown(test.name()),
+                    test.query() instanceof Node.Test query && query.holds() ? "hold" : "warn",
+                    total(test, Progress.Counts::rows),
+                    total(test, Progress.Counts::errors).orElse(0)))
+        .toList();
+  }
+
+  List<Alert> alerts(Settings.StreamLimits limits) {
+    return Stream.of(
+            tests().stream().filter(TestSummary::isFailing).map(TaskObservation::alert),
+            scheduled.stream().flatMap(task -> alerts(task).stream()),
+            streams().stream().flatMap(stream -> alerts(stream, limits).stream()))
+        .flatMap(Function.identity())
+        .toList();
+  }
+
+  private static Alert alert(TestSummary test) {
+    List<String> found = new ArrayList<>();
+    long rows = test.failingRows().orElse(0);
+    if (rows > 0) {
+      found.add(
+          "has %s (see `freshet test %s`)"
+              .formatted(Units.count(rows, "failing row"), test.name()));
+    }
+    if (test.errors() > 0) {
+      found.add(
+          "cannot be evaluated for %s (see `freshet test %s --errors`)"
+              .formatted(Units.count(test.errors(), "row"), test.name()));
+    }
+    String message = "Test %s %s.".formatted(test.name(), String.join(" and ", found));
+    return test.isHolding()
+        ? new Alert(
+            Name.TEST_HOLDS,
+            test.name(),
+            message
+                + " The warehouse stays at the last good epoch until the data or the test is mended.")
+        : new Alert(Name.TEST_FAILING, test.name(), message);
+  }
+
+  private static List<Alert> alerts(TaskStatus task) {
+    String name = Plans.shown(task.task().name());
+    List<Alert> alerts = new ArrayList<>();
+    task.halted()
+        .ifPresent(
+            why ->
+                alerts.add(
+                    new Alert(
+                        Name.TASK_HALTED, name, "Task %s cannot run. %s".formatted(name, why))));
+    task.last()
+        .filter(last -> task.failing())
+        .flatMap(last -> TaskOutcome.of(last).complaint())
+        .ifPresent(
+            why ->
+                alerts.add(new Alert(Name.TASK_FAILED, name, why + " See freshet_task_history.")));
+    if (task.state() == TaskStatus.State.AUTO_SUSPENDED) {
+      alerts.add(
+          new Alert(
+              Name.TASK_AUTO_SUSPENDED,
+              name,
+              "Task %s was suspended because its runs kept failing. Mend the cause, then run `freshet task resume %s`."
+                  .formatted(name, name)));
+    }
+    return alerts;
+  }
+
+  private static List<Alert> alerts(StreamSummary stream, Settings.StreamLimits limits) {
+    String remedy =
+        stream
+            .consumer()
+            .map("See why task %s does not consume it."::formatted)
+            .orElse(
+                "No task consumes it: read it with `freshet stream read %s --commit`, or drop it."
+                    .formatted(stream.name()));
+    List<Alert> alerts = new ArrayList<>();
+    double age = stream.oldestChangeAgeSeconds().orElse(0);
+    if (age > Units.toSeconds(limits.age())) {
+      alerts.add(
+          new Alert(
+              Name.STREAM_UNREAD,
+              stream.name(),
+              "Stream %s has a change that is %s old, and alerts.stream-age is %s. %s"
+                  .formatted(
+                      stream.name(), Units.seconds(age), Units.duration(limits.age()), remedy)));
+    }
+    long rows = stream.rows().orElse(0);
+    if (rows > limits.rows()) {
+      alerts.add(
+          new Alert(
+              Name.STREAM_LARGE,
+              stream.name(),
+              "Stream %s has %s, and alerts.stream-rows is %s. %s"
+                  .formatted(
+                      stream.name(),
+                      Units.count(rows, "unread row"),
+                      Units.count(limits.rows()),
+                      remedy)));
+    }
+    return alerts;
+  }
+
+  private StreamSummary stream(Table stream) {
+    Optional<Instant> oldest =
+        reports.stream()
+            .flatMap(report -> Stream.ofNullable(report.oldestChanges().get(stream.id())))
+            .min(Comparator.naturalOrder());
+    return new StreamSummary(
+        Plans.shown(stream.name()),
+        total(stream, Progress.Counts::rows),
+        oldest,
+        oldest.stream()
+            .mapToDouble(time -> Math.max(0, Units.toSeconds(Duration.between(time, now))))
+            .findAny(),
+        plan.stream()
+            .flatMap(current -> current.tasks().stream())
+            .filter(task -> task.streams().contains(stream.id()))
+            .map(task -> Plans.shown(task.name()))
+            .findFirst());
+  }
+
+  private Stream<Table> tables(Table.Role role) {
+    return plan.stream()
+        .flatMap(current -> current.tables().stream())
+        .filter(table -> table.role() == role)
+        .sorted(Comparator.comparing(table -> Plans.shown(table.name())));
+  }
+
+  private OptionalLong total(Table table, ToLongFunction<Progress.Counts> count) {
+    List<Progress.Counts> shares =
+        reports.stream()
+            .flatMap(report -> Stream.ofNullable(report.tables().get(table.id())))
+            .toList();
+    return shares.isEmpty()
+        ? OptionalLong.empty()
+        : OptionalLong.of(shares.stream().mapToLong(count).sum());
+  }
+}

@@ -1,0 +1,67 @@
+package dev.freshet.app.task;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.freshet.app.common.FailedException;
+import dev.freshet.app.common.Units;
+import dev.freshet.connectors.Answers;
+import dev.freshet.schemas.plan.Column;
+import dev.freshet.schemas.plan.Table;
+import dev.freshet.schemas.row.Row;
+import dev.freshet.sink.warehouse.QueryResult;
+import dev.freshet.sink.warehouse.QueryValues;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/** The workers' answers to a read, as a query's result. It holds one answer at a time. */
+final class AnsweredRows implements QueryResult {
+  /** Workers answer once they have got through their backlog. */
+  private static final Duration PATIENCE = Duration.ofMinutes(10);
+
+  private final Table table;
+  private final Answers answers;
+  private final long read;
+  private final Predicate<Row> filter;
+  private Iterator<Row> rows = Collections.emptyIterator();
+  private long left;
+
+  AnsweredRows(Table table, Answers answers, long read, Predicate<Row> filter, long limit) {
+    this.table = table;
+    this.answers = answers;
+    this.read = read;
+    this.filter = filter;
+    this.left = limit;
+  }
+
+  @Override
+  public List<String> columns() {
+    return table.columns().stream().map(Column::name).toList();
+  }
+
+  @Override
+  public Optional<List<JsonNode>> next() {
+    long began = System.nanoTime();
+    while (left > 0 && !rows.hasNext() && !answers.isComplete()) {
+      if (System.nanoTime() - began > PATIENCE.toNanos()) {
+        throw new FailedException(
+            "The workers have not answered for %s. See `freshet status`."
+                .formatted(Units.duration(PATIENCE)));
+      }
+      rows = answers.poll(read).stream().filter(filter).iterator();
+    }
+    if (left == 0 || !rows.hasNext()) {
+      return Optional.empty();
+    }
+    left--;
+    return Optional.of(Stream.of(rows.next().values()).map(QueryValues::of).toList());
+  }
+
+  @Override
+  public void close() {
+    answers.close();
+  }
+}

@@ -1,0 +1,280 @@
+package dev.freshet.app.task;
+
+import dev.freshet.app.common.FailedException;
+import dev.freshet.app.common.Failures;
+import dev.freshet.app.common.Plans;
+import dev.freshet.app.common.Units;
+import dev.freshet.app.common.UsageException;
+import dev.freshet.app.status.TaskObservation;
+import dev.freshet.app.status.TaskOutcome;
+import dev.freshet.app.status.TaskSummary;
+import dev.freshet.app.status.TestSummary;
+import dev.freshet.connectors.Answers;
+import dev.freshet.connectors.Capture;
+import dev.freshet.connectors.task.GraphRun;
+import dev.freshet.connectors.task.Scheduler;
+import dev.freshet.connectors.task.TaskStatus;
+import dev.freshet.schemas.PipelineKafka;
+import dev.freshet.schemas.log.Progress;
+import dev.freshet.schemas.plan.Plan;
+import dev.freshet.schemas.plan.PlanHistory;
+import dev.freshet.schemas.plan.QualifiedName;
+import dev.freshet.schemas.plan.Table;
+import dev.freshet.schemas.plan.Task;
+import dev.freshet.schemas.row.Row;
+import dev.freshet.sink.Sink;
+import dev.freshet.sink.SinkStatus;
+import dev.freshet.sql.bind.Run;
+import dev.freshet.sql.function.Evaluators;
+import dev.freshet.topology.WorkersStatus;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Predicate;
+
+/** The leader's side of {@link TaskApi}. */
+public final class TaskControl implements TaskApi {
+  /** How long to wait for sources that may be down. What has been captured is used after that. */
+  private static final Duration FOR_SOURCES = Duration.ofSeconds(15);
+
+  /** A marker takes moments, unless a snapshot or a huge transaction is being captured. */
+  private static final Duration FOR_A_MARKER = Duration.ofMinutes(10);
+
+  private static final Duration FOR_THE_WAREHOUSE = Duration.ofSeconds(10);
+
+  /** A run is bounded by its own timeouts. */
+  private static final Duration FOR_A_RUN = Duration.ofDays(365);
+
+  private static final Duration GLANCE = Duration.ofMillis(100);
+
+  private final Scheduler scheduler;
+  private final Capture capture;
+  private final Sink sink;
+  private final PlanHistory plans;
+  private final PipelineKafka kafka;
+  private final Clock clock;
+
+  public TaskControl(
+      Scheduler scheduler,
+      Capture capture,
+      Sink sink,
+      PlanHistory plans,
+      PipelineKafka kafka,
+      Clock clock) {
+    this.scheduler = scheduler;
+    this.capture = capture;
+    this.sink = sink;
+    this.plans = plans;
+    this.kafka = kafka;
+    this.clock = clock;
+  }
+
+  /** A scheduler that evaluates conditions as the workers do any other SQL. */
+  public static Scheduler scheduler(Clock clock) {
+    return new Scheduler(
+        (test, row) -> Boolean.TRUE.equals(Evaluators.compile(test).evaluate(row)), clock);
+  }
+
+  /** The epoch that holds what triggered tasks make of a closed one. Cancel it to give up. */
+  public CompletableFuture<Long> settle(long epoch) {
+    return scheduler.settle(epoch);
+  }
+
+  /**
+   * For the status, which is taken every second. The scheduler learns from it if workers are down.
+   */
+  public TaskObservation observe(WorkersStatus workers) {
+    scheduler.setOutage(
+        workers.phase() != WorkersStatus.Phase.RUNNING || workers.workers() < kafka.partitions());
+    return observe();
+  }
+
+  private TaskObservation observe() {
+    List<Progress.Report> reports = sink.newestReports();
+    Optional<Plan> plan =
+        reports.isEmpty() ? plans.latest() : Optional.of(plans.get(reports.get(0).planVersion()));
+    return new TaskObservation(plan, reports, scheduler.status(), clock.instant());
+  }
+
+  @Override
+  public Run run(String typed) throws InterruptedException {
+    catchUp();
+    Task task = task(typed);
+    String name = Plans.shown(task.name());
+    if (task.trigger() instanceof Task.After || task.trigger() instanceof Task.Finalizer) {
+      throw new UsageException(
+          "Task %s is not a root. Run its graph with `freshet task run %s`."
+              .formatted(name, Plans.shown(status(task).root())));
+    }
+    GraphRun run =
+        finish(
+            scheduler.run(task.name(), UUID.randomUUID().toString()),
+            FOR_A_RUN,
+            "Cannot run task " + name);
+    awaitEffects(capture.status().lastChangedEpoch());
+    return new Run(run.attempts().stream().map(TaskOutcome::of).toList());
+  }
+
+  @Override
+  public TaskSummary setResumed(String typed, boolean resumed) throws InterruptedException {
+    Task task = task(typed);
+    finish(
+        scheduler.setResumed(task.name(), resumed),
+        FOR_A_MARKER,
+        "Cannot %s task %s".formatted(resumed ? "resume" : "suspend", Plans.shown(task.name())));
+    return TaskSummary.of(status(task));
+  }
+
+  @Override
+  public Read readStream(String typed, boolean marks) throws InterruptedException {
+    catchUp();
+    return read(table(Table.Role.STREAM, typed), marks, Long.MAX_VALUE, Optional.empty());
+  }
+
+  @Override
+  public void endRead(String typed, long read, boolean commits) throws InterruptedException {
+    QualifiedName stream = table(Table.Role.STREAM, typed).name();
+    finish(
+        scheduler.endRead(stream, read, commits),
+        FOR_A_MARKER,
+        "Cannot commit stream " + Plans.shown(stream));
+  }
+
+  @Override
+  public Verdicts tests() throws InterruptedException {
+    long epoch = catchUp().orElse(capture.status().epoch());
+    long began = System.nanoTime();
+    while (reportedEpoch() < Math.max(epoch, 1)) {
+      if (System.nanoTime() - began > FOR_A_MARKER.toNanos()) {
+        throw new FailedException(
+            "The workers have not caught up after %s. See `freshet status`."
+                .formatted(Units.duration(FOR_A_MARKER)));
+      }
+      Thread.sleep(GLANCE.toMillis());
+    }
+    return new Verdicts(observe().tests());
+  }
+
+  @Override
+  public Read readTest(String typed, boolean errors, long limit) throws InterruptedException {
+    if (limit < 1) {
+      throw new UsageException("The limit must be 1 or more.");
+    }
+    catchUp();
+    Table test = table(Table.Role.TEST, typed);
+    // The warehouse's table of errors is held back with the rest, so the workers are asked.
+    return errors
+        ? read(
+            Table.errors(),
+            false,
+            limit,
+            Optional.of(row -> test.name().toString().equals(row.get(0))))
+        : read(test, false, limit, Optional.empty());
+  }
+
+  private Read read(Table table, boolean marks, long limit, Optional<Predicate<Row>> filter)
+      throws InterruptedException {
+    Answers answers = new Answers(kafka);
+    try {
+      long number =
+          finish(
+              scheduler.read(table, filter.isPresent() ? Long.MAX_VALUE : limit, marks),
+              FOR_A_MARKER,
+              "Cannot read " + Plans.shown(table.name()));
+      return new Read(
+          number, new AnsweredRows(table, answers, number, filter.orElse(row -> true), limit));
+    } catch (RuntimeException | InterruptedException e) {
+      answers.close();
+      throw e;
+    }
+  }
+
+  /** The epoch that holds all that the sources hold now, unless one of them cannot be read. */
+  private Optional<Long> catchUp() throws InterruptedException {
+    CompletableFuture<Long> barrier = capture.barrier();
+    try {
+      for (long began = System.nanoTime(); ; ) {
+        try {
+          return Optional.of(barrier.get(1, TimeUnit.SECONDS));
+        } catch (TimeoutException notYet) {
+          boolean down =
+              capture.status().sources().stream().anyMatch(source -> source.trouble().isPresent());
+          if (System.nanoTime() - began > (down ? FOR_SOURCES : FOR_A_MARKER).toNanos()) {
+            return Optional.empty();
+          }
+        }
+      }
+    } catch (ExecutionException stopped) {
+      return Optional.empty();
+    } finally {
+      barrier.cancel(false);
+    }
+  }
+
+  /** So that a query right after a run sees it, unless the warehouse is held or far behind. */
+  private void awaitEffects(long epoch) throws InterruptedException {
+    long began = System.nanoTime();
+    while (sink.status().visible().map(SinkStatus.Point::epoch).orElse(0L) < epoch
+        && System.nanoTime() - began < FOR_THE_WAREHOUSE.toNanos()
+        && !(reportedEpoch() >= epoch
+            && observe().tests().stream().anyMatch(TestSummary::isHolding))) {
+      Thread.sleep(GLANCE.toMillis() / 5);
+    }
+  }
+
+  private long reportedEpoch() {
+    return sink.status().reported().map(SinkStatus.Point::epoch).orElse(0L);
+  }
+
+  private Task task(String typed) {
+    return Plans.choose("task", live().tasks(), Task::name, typed);
+  }
+
+  private Table table(Table.Role role, String typed) {
+    List<Table> tables = live().tables().stream().filter(table -> table.role() == role).toList();
+    return Plans.choose(role.name().toLowerCase(Locale.ROOT), tables, Table::name, typed);
+  }
+
+  private TaskStatus status(Task task) {
+    return scheduler.status().stream()
+        .filter(status -> status.task().name().equals(task.name()))
+        .findFirst()
+        .orElseThrow(
+            () ->
+                new FailedException(
+                    "A deploy is changing the tasks. See `freshet status`, and try again."));
+  }
+
+  private Plan live() {
+    int version = capture.status().planVersion();
+    return version > 0
+        ? plans.get(version)
+        : plans
+            .latest()
+            .orElseThrow(
+                () -> new FailedException("Nothing is deployed yet. See `freshet status`."));
+  }
+
+  private static <T> T finish(CompletableFuture<T> answer, Duration patience, String failure)
+      throws InterruptedException {
+    try {
+      return answer.get(patience.toMillis(), TimeUnit.MILLISECONDS);
+    } catch (ExecutionException e) {
+      throw new FailedException(failure + ". " + Failures.describe(e), e);
+    } catch (TimeoutException e) {
+      throw new FailedException(
+          "%s. It has not had its turn after %s: `freshet status` shows what the pipeline is busy with."
+              .formatted(failure, Units.duration(patience)),
+          e);
+    } finally {
+      answer.cancel(false);
+    }
+  }
+}

@@ -1,0 +1,50 @@
+package dev.freshet.connectors.task;
+
+import dev.freshet.schemas.StoredJson;
+import dev.freshet.schemas.plan.Task;
+import java.time.Instant;
+import java.util.Optional;
+
+/**
+ * What is remembered of a task, by its name, across deploys.
+ *
+ * @param failing whether its last attempt failed, and nothing has been done about that since
+ * @param failures how many of its attempts have ever failed
+ */
+record TaskState(
+    Control control, Optional<Attempt> last, boolean failing, long failures, KeptRows history) {
+  static final StoredJson<TaskState> FORMAT =
+      new StoredJson<>("A task's state", TaskState.class, 1);
+  static final TaskState INITIAL =
+      new TaskState(Control.AS_DECLARED, Optional.empty(), false, 0, KeptRows.NONE);
+
+  /** Who has the say on whether it is resumed. */
+  enum Control {
+    AS_DECLARED,
+    RESUMED,
+    SUSPENDED,
+    AUTO_SUSPENDED
+  }
+
+  boolean resumes(Task task) {
+    return control == Control.RESUMED || (control == Control.AS_DECLARED && task.resumed());
+  }
+
+  TaskState under(Control next) {
+    return new TaskState(next, last, failing, failures, history);
+  }
+
+  TaskState notFailing() {
+    return new TaskState(control, last, false, failures, history);
+  }
+
+  TaskState keeping(KeptRows rows) {
+    return new TaskState(control, last, failing, failures, rows);
+  }
+
+  TaskState after(Attempt attempt, Instant now) {
+    boolean failed = attempt.state().failed();
+    return new TaskState(
+        control, Optional.of(attempt), failed, failures + (failed ? 1 : 0), history.plusOne(now));
+  }
+}
