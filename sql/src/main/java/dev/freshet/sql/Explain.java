@@ -2,13 +2,16 @@ package dev.freshet.sql;
 
 import dev.freshet.schemas.plan.Plan;
 import dev.freshet.schemas.plan.Table;
+import dev.freshet.schemas.plan.Task;
 import dev.freshet.sql.explain.OperatorDescriber;
 import dev.freshet.sql.explain.Step;
+import dev.freshet.sql.explain.TaskText;
 import dev.freshet.sql.syntax.Wording;
-import java.time.Duration;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
@@ -26,6 +29,23 @@ public record Explain(String text, List<String> warnings) {
     return DeepStack.call(() -> describe(plan, table));
   }
 
+  /** When the task runs, then each of its statements. */
+  public static Explain of(Plan plan, Task task) {
+    StringBuilder text =
+        new StringBuilder(
+            Wording.name(task.name())
+                + ": "
+                + String.join(", ", TaskText.facts(plan, task))
+                + "\n");
+    Set<String> warnings = new LinkedHashSet<>();
+    for (int id : task.statements()) {
+      Explain statement = of(plan, plan.table(id).orElseThrow());
+      text.append(statement.text().indent(2));
+      warnings.addAll(statement.warnings());
+    }
+    return new Explain(text.toString(), List.copyOf(warnings));
+  }
+
   private static Explain describe(Plan plan, Table table) {
     List<String> names =
         table.columns().stream().map(column -> Wording.name(column.name())).toList();
@@ -36,27 +56,25 @@ public record Explain(String text, List<String> warnings) {
       root = root.exchanged(key.isEmpty() ? List.of("the whole row") : key);
     }
     List<String> facts = new ArrayList<>();
-    facts.add(key.isEmpty() ? "no key" : "key (" + String.join(", ", key) + ")");
-    table.presentation().targetLag().ifPresent(lag -> facts.add("target lag " + duration(lag)));
+    facts.add(
+        switch (table.role()) {
+          case DATA -> key.isEmpty() ? "no key" : "key (" + String.join(", ", key) + ")";
+          case STREAM -> "stream";
+          case TEST -> "test";
+          case STATEMENT -> "statement";
+        });
+    table
+        .presentation()
+        .targetLag()
+        .ifPresent(lag -> facts.add("target lag " + Wording.duration(lag)));
     facts.add(Wording.count(root.exchanges(), "exchange"));
-    if (!table.published()) {
+    if (!table.published() && table.role() == Table.Role.DATA) {
       facts.add("not published");
     }
     StringBuilder text =
         new StringBuilder(Wording.name(table.name()) + ": " + String.join(", ", facts) + "\n");
     root.draw(text, "", true);
     return new Explain(text.toString(), describer.warnings());
-  }
-
-  private static String duration(Duration lag) {
-    if (lag.toMillisPart() != 0) {
-      return Wording.count(lag.toMillis(), "millisecond");
-    } else if (lag.toSecondsPart() != 0) {
-      return Wording.count(lag.toSeconds(), "second");
-    }
-    return lag.toMinutesPart() != 0
-        ? Wording.count(lag.toMinutes(), "minute")
-        : Wording.count(lag.toHours(), "hour");
   }
 
   /** The text, then the warnings. */

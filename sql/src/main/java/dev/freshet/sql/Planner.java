@@ -6,7 +6,10 @@ import dev.freshet.schemas.plan.Plan;
 import dev.freshet.schemas.plan.Table;
 import dev.freshet.schemas.plan.Task;
 import dev.freshet.schemas.problem.Location;
+import dev.freshet.schemas.problem.Problem;
 import dev.freshet.schemas.source.SourceTable;
+import dev.freshet.sql.syntax.Statement;
+import dev.freshet.sql.task.PlannedTasks;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -30,7 +33,7 @@ public final class Planner {
           Problems problems = new Problems();
           PlanBuilder plan = new PlanBuilder(previous, limits, Optional.empty());
           List<SourceTable> tables = NewColumns.withoutIgnored(catalog, sql.sources(), previous);
-          List<Task> tasks = planAll(sql, tables, plan, problems);
+          List<Task> tasks = planAll(sql, tables, plan, problems).tasks();
           problems.throwIfAny();
           return plan.build(tasks);
         });
@@ -56,11 +59,31 @@ public final class Planner {
               table.origin().ifPresent(origin -> tables.add(asPlanned(table, origin)));
             }
           }
-          return plan.build(planAll(sql, tables, plan, ignored));
+          return plan.build(planAll(sql, tables, plan, ignored).tasks());
         });
   }
 
-  private static List<Task> planAll(
+  /**
+   * What runs as Snowflake would run it, but hardly as its author meant, each with the SQL mended.
+   *
+   * @throws InvalidPipelineException as {@link #plan} does
+   */
+  public static List<Problem> warnings(PipelineSql sql, List<SourceTable> catalog) {
+    List<Statement.CreateStream> streams = sql.statements(Statement.CreateStream.class);
+    if (streams.isEmpty() && sql.statements(Statement.CreateTask.class).isEmpty()) {
+      return List.of();
+    }
+    return DeepStack.call(
+        () -> {
+          Problems problems = new Problems();
+          PlanBuilder plan = new PlanBuilder(Optional.empty(), Limits.DEFAULT, Optional.empty());
+          PlannedTasks tasks = planAll(sql, catalog, plan, problems);
+          problems.throwIfAny();
+          return Problems.inReadingOrder(tasks.warnings(streams));
+        });
+  }
+
+  private static PlannedTasks planAll(
       PipelineSql sql, List<SourceTable> tables, PlanBuilder plan, Problems problems) {
     Declarations declarations = new Declarations(sql, tables, problems);
     ObjectPlanner objects = new ObjectPlanner(declarations, plan, problems);

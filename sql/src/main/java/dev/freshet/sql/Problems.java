@@ -3,8 +3,10 @@ package dev.freshet.sql;
 import dev.freshet.schemas.problem.InvalidPipelineException;
 import dev.freshet.schemas.problem.Location;
 import dev.freshet.schemas.problem.Problem;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Set;
 
 /** Gathers a pipeline's mistakes, so that they are reported together. */
@@ -34,13 +36,16 @@ final class Problems {
     }
   }
 
+  static List<Problem> inReadingOrder(Collection<Problem> problems) {
+    return problems.stream()
+        .sorted(Comparator.comparing(Problem::location, READING_ORDER))
+        .toList();
+  }
+
   void throwIfAny() {
     if (!found.isEmpty()) {
       throw new InvalidPipelineException(
-          found.stream()
-              .sorted(Comparator.comparing(Problem::location, READING_ORDER))
-              .limit(MAX_REPORTED)
-              .toList());
+          inReadingOrder(found).stream().limit(MAX_REPORTED).toList());
     }
   }
 }

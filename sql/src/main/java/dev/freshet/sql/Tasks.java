@@ -3,7 +3,6 @@ package dev.freshet.sql;
 import dev.freshet.schemas.plan.Node;
 import dev.freshet.schemas.plan.QualifiedName;
 import dev.freshet.schemas.plan.Table;
-import dev.freshet.schemas.plan.Task;
 import dev.freshet.schemas.problem.InvalidPipelineException;
 import dev.freshet.sql.algebra.PlannedQuery;
 import dev.freshet.sql.bind.QueryBinder;
@@ -12,6 +11,7 @@ import dev.freshet.sql.syntax.Name;
 import dev.freshet.sql.syntax.Statement;
 import dev.freshet.sql.syntax.Wording;
 import dev.freshet.sql.task.PlannedObject;
+import dev.freshet.sql.task.PlannedTasks;
 import dev.freshet.sql.task.TaskPlanner;
 import dev.freshet.sql.task.TaskSurroundings;
 import java.util.List;
@@ -30,7 +30,7 @@ final class Tasks implements TaskSurroundings {
     this.plan = plan;
   }
 
-  List<Task> planAll(PipelineSql sql) {
+  PlannedTasks planAll(PipelineSql sql) {
     return TaskPlanner.plan(
         sql.statements(Statement.CreateTask.class),
         sql.statements(Statement.AlterTask.class),

@@ -71,4 +71,56 @@ class ExplainTest {
         .contains("Warning: The window of RANK() AS R has no PARTITION BY");
     assertThat(explain(sql.formatted("partition by status"), "T").warnings()).isEmpty();
   }
+
+  @Test
+  void showsAStreamATestAndATaskWithItsStatements() {
+    Plan plan =
+        Shop.plan(
+            """
+            create table mirror (id number not null, seen timestamp_ltz);
+            create stream s on table customers;
+            create test one on_failure = hold on table mirror unique (id);
+            create task t when system$stream_has_data('s') as begin
+              merge into mirror m using s on m.id = s.id
+                when matched then update set seen = current_timestamp
+                when not matched then insert (id) values (s.id);
+              call system$set_return_value((select count(*) from mirror));
+            end;
+            """);
+
+    assertThat(
+            Explain.of(plan, Shop.table(plan, "S")).text()
+                + Explain.of(plan, Shop.table(plan, "ONE")).text()
+                + Explain.of(plan, plan.tasks().get(0)))
+        .isEqualTo(
+            """
+            S: stream, 0 exchanges
+            `- net changes  [keeps each unread row's first and last image]
+               `- read CUSTOMERS
+            ONE: test, 1 exchange
+            `- hold the warehouse while there are rows  [keeps the failing rows]
+               `- filter COUNT(*) > 1
+                  `- window COUNT(*) per ID  [keeps its input in order]
+                     `- exchange by ID
+                        `- filter NOT ID IS NULL
+                           `- read MIRROR
+            T: task, triggered, when system$stream_has_data('s'), consumes S, suspended
+              "T#1": statement, 2 exchanges
+              `- write to MIRROR  [keeps the changes of the next run]
+                 `- stamp with the run  [keeps its input]
+                    `- compute CASE WHEN METADATA$ROW_ID IS NULL THEN 1 ELSE 0 END
+                       `- left join on S.ID = MIRROR.ID  [keeps both sides]
+                          |- exchange by ID
+                          |  `- read S
+                          `- exchange by ID
+                             `- read MIRROR
+              "T#2": statement, 1 exchange
+              `- set the return value  [keeps the value]
+                 `- compute COUNT(*)::VARCHAR(10000) AS RETURN_VALUE
+                    `- aggregate COUNT(*)  [keeps one row]
+                       `- exchange to one worker
+                          `- after the changes of "T#1"
+                             `- read MIRROR
+            """);
+  }
 }

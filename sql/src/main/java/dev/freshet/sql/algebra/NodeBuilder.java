@@ -31,8 +31,11 @@ final class NodeBuilder {
     planning.spend(1);
     if (rel instanceof Rel.Scan scan) {
       StoredTable table = scan.table();
+      planning.noteRead(scan, wanted);
       return new Placed(
-          table.reader(), scan.columns(), table.placement().map(key -> key.toIds(scan.columns())));
+          table.newReader(),
+          scan.columns(),
+          table.placement().map(key -> key.toIds(scan.columns())));
     } else if (rel instanceof Rel.Values values) {
       return constant(values.rows(), values.columns());
     } else if (rel instanceof Rel.Clock clock) {

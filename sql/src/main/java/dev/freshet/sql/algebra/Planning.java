@@ -6,14 +6,18 @@ import dev.freshet.schemas.problem.InvalidPipelineException;
 import dev.freshet.schemas.problem.Location;
 import dev.freshet.schemas.type.DataType;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.SortedMap;
+import java.util.stream.IntStream;
 
 /** What the steps that plan one query share: its column ids, and a bound on their work. */
 public final class Planning {
   /** A view or CTE is planned anew at each use, so a few lines can describe a vast query. */
   private static final int MAX_STEPS = 300_000;
+
+  private record TableColumn(int table, int position) {}
 
   private record ClockUse(String function, Location location) {}
 
@@ -21,6 +25,7 @@ public final class Planning {
   private final List<ClockUse> clockUses = new ArrayList<>();
   private final Columns columns = new Columns();
   private final Uniqueness uniqueness = new Uniqueness();
+  private final Set<TableColumn> read = new HashSet<>();
   private int nextId;
   private int steps;
 
@@ -60,6 +65,17 @@ public final class Planning {
 
   Uniqueness.Facts factsOf(Rel rel) {
     return uniqueness.of(rel);
+  }
+
+  void noteRead(Rel.Scan scan, Set<Integer> wanted) {
+    IntStream.range(0, scan.columns().size())
+        .filter(i -> wanted.contains(scan.columns().get(i).index()))
+        .forEach(i -> read.add(new TableColumn(scan.table().id(), i)));
+  }
+
+  /** Whether the finished query depends on a table's column. */
+  public boolean hasRead(int table, int position) {
+    return read.contains(new TableColumn(table, position));
   }
 
   public void spend(int work) {

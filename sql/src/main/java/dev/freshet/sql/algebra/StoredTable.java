@@ -24,6 +24,20 @@ public record StoredTable(
     return new Node.Identified(table, Columns.concat(types, List.of(DataType.BINARY)), insertsOnly);
   }
 
+  /** Operators are told apart by identity, so each use of the table gets its own. */
+  Node newReader() {
+    return copy(reader);
+  }
+
+  private static Node copy(Node node) {
+    if (node instanceof Node.Written written) {
+      return new Node.Written(copy(written.input()), written.statement());
+    } else if (node instanceof Node.Identified scan) {
+      return new Node.Identified(scan.table(), scan.types(), scan.insertsOnly());
+    }
+    return new Node.Scan(((Node.Scan) node).table(), node.types());
+  }
+
   public List<DataType> types() {
     return reader.types();
   }
@@ -33,6 +47,10 @@ public record StoredTable(
     return reader instanceof Node.Scan
         ? new StoredTable(id, identifiedScan(id, types(), false), key, notNull, placement)
         : this;
+  }
+
+  public StoredTable withKey(List<Integer> columns) {
+    return new StoredTable(id, reader, Optional.of(ColumnKey.of(columns)), notNull, placement);
   }
 
   /** The identified rows as a statement of the same run leaves them. */

@@ -33,7 +33,7 @@ public final class OperatorDescriber {
   private final Table table;
   private final Set<String> warnings = new LinkedHashSet<>();
   private final Map<String, Integer> reads = new HashMap<>();
-  private final IdentityHashMap<Node.Scan, String> labels = new IdentityHashMap<>();
+  private final IdentityHashMap<Node, String> labels = new IdentityHashMap<>();
 
   public OperatorDescriber(Plan plan, Table table) {
     this.plan = plan;
@@ -51,7 +51,9 @@ public final class OperatorDescriber {
     } else if (node instanceof Node.Aggregate aggregate) {
       return aggregate(aggregate, names);
     } else if (node instanceof Node.Unary unary) {
-      return keepingColumns(unary, describe(unary.input(), names), names);
+      return new RunSteps(plan, this)
+          .describe(unary, names)
+          .orElseGet(() -> keepingColumns(unary, describe(unary.input(), names), names));
     } else if (node instanceof Node.Join join) {
       return join(join, names);
     } else if (node instanceof Node.Union union) {
@@ -62,15 +64,21 @@ public final class OperatorDescriber {
   }
 
   private Step leaf(Node node, List<Optional<String>> names) {
-    if (node instanceof Node.Scan scan) {
-      Table read = plan.table(scan.table()).orElseThrow();
+    Table read = tableOf(node).orElse(null);
+    if (read != null) {
+      List<String> columns = new ArrayList<>(columnsOf(read));
+      String verb = "read ";
+      if (node instanceof Node.Identified identified) {
+        columns.add(RunSteps.ROW_ID);
+        verb = identified.insertsOnly() ? "read the inserts of " : verb;
+      }
       int count = reads.merge(read.name().name(), 1, Integer::sum);
       String label = Wording.name(read.name().name() + (count > 1 ? "_" + count : ""));
-      labels.put(scan, label);
+      labels.put(node, label);
       return new Step(
-          "read " + Wording.name(read.name()) + (count > 1 ? " as " + label : ""),
+          verb + Wording.name(read.name()) + (count > 1 ? " as " + label : ""),
           "",
-          columnsOf(read),
+          columns,
           List.of());
     } else if (node instanceof Node.Values values) {
       List<String> columns =
@@ -284,14 +292,18 @@ public final class OperatorDescriber {
     while (bottom instanceof Node.Unary unary) {
       bottom = unary.input();
     }
-    if (!(bottom instanceof Node.Scan scan)) {
-      return columns;
-    }
-    Table read = plan.table(scan.table()).orElseThrow();
-    List<String> own = columnsOf(read);
+    List<String> own = tableOf(bottom).map(OperatorDescriber::columnsOf).orElse(List.of());
+    String label = labels.get(bottom);
     return columns.stream()
-        .map(column -> own.contains(column) ? labels.get(scan) + "." + column : column)
+        .map(column -> own.contains(column) ? label + "." + column : column)
         .toList();
+  }
+
+  private Optional<Table> tableOf(Node node) {
+    if (node instanceof Node.Identified identified) {
+      return plan.table(identified.table());
+    }
+    return node instanceof Node.Scan scan ? plan.table(scan.table()) : Optional.empty();
   }
 
   private static Optional<String> nameAt(List<Optional<String>> names, int position) {

@@ -1,6 +1,7 @@
 package dev.freshet.sql.syntax;
 
 import dev.freshet.schemas.plan.QualifiedName;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -35,6 +36,17 @@ public final class Wording {
     return last == 0
         ? choices.get(0)
         : String.join(", ", choices.subList(0, last)) + " or " + choices.get(last);
+  }
+
+  public static String duration(Duration time) {
+    if (time.toMillisPart() != 0) {
+      return count(time.toMillis(), "millisecond");
+    } else if (time.toSecondsPart() != 0) {
+      return count(time.toSeconds(), "second");
+    }
+    return time.toMinutesPart() != 0
+        ? count(time.toMinutes(), "minute")
+        : count(time.toHours(), "hour");
   }
 
   public static String count(long count, String noun) {

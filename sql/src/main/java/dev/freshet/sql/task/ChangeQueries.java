@@ -146,8 +146,12 @@ final class ChangeQueries {
     Term action =
         byClause(
             clauses.stream().map(clause -> action(clause.effect())).toList(), DataType.varchar(6));
-    return select(action, target.oldRow(), newRow, new From.Extended(pairs, number, CLAUSE))
-        .where(Term.Operator.of("IS NOT NULL", at, clause()));
+    Query.Select all =
+        select(action, target.oldRow(), newRow, new From.Extended(pairs, number, CLAUSE));
+    boolean everyPairFires =
+        clauses.stream().filter(clause -> clause.condition().isEmpty()).count()
+            == (inserts ? 2 : 1);
+    return everyPairFires ? all : all.where(Term.Operator.of("IS NOT NULL", at, clause()));
   }
 
   private Name clause() {

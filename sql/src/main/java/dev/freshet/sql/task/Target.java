@@ -67,6 +67,10 @@ record Target(From.Named written, Table table, StoredTable stored, TableDeclarat
     return written.alias().name().map(List::of).orElse(written.name().parts());
   }
 
+  boolean isCalled(List<String> prefix) {
+    return prefix.get(prefix.size() - 1).equals(qualifier().get(qualifier().size() - 1));
+  }
+
   Name column(String name) {
     return new Name(
         Stream.concat(qualifier().stream(), Stream.of(name)).toList(), written.location());
@@ -94,9 +98,7 @@ record Target(From.Named written, Table table, StoredTable stored, TableDeclarat
   List<Integer> positions(List<Name> columns) {
     for (Name column : columns) {
       List<String> prefix = column.qualifier();
-      if (!prefix.isEmpty()
-          && !List.of(written.name().last(), qualifier().get(qualifier().size() - 1))
-              .contains(prefix.get(prefix.size() - 1))) {
+      if (!prefix.isEmpty() && !isCalled(prefix) && !prefix.equals(written.name().parts())) {
         throw new InvalidPipelineException(
             column.location(),
             "Only columns of %s can be set here. Write %s alone."

@@ -62,6 +62,10 @@ final class TaskGraph {
         .findFirst();
   }
 
+  TaskDeclaration get(QualifiedName name) {
+    return Objects.requireNonNull(tasks.get(name));
+  }
+
   TaskDeclaration get(Name name, QualifiedName user) {
     return find(name, user)
         .orElseThrow(
@@ -93,9 +97,7 @@ final class TaskGraph {
   }
 
   List<TaskDeclaration> parents(TaskDeclaration task) {
-    return task.parents().keySet().stream()
-        .map(name -> Objects.requireNonNull(tasks.get(name)))
-        .toList();
+    return task.parents().keySet().stream().map(this::get).toList();
   }
 
   boolean isBelow(TaskDeclaration task, TaskDeclaration ancestor) {

@@ -25,8 +25,7 @@ public final class TaskPlanner {
     this.graph = new TaskGraph(surroundings);
   }
 
-  /** The tasks that have no mistake. */
-  public static List<Task> plan(
+  public static PlannedTasks plan(
       List<Statement.CreateTask> creates,
       List<Statement.AlterTask> alters,
       TaskSurroundings surroundings) {
@@ -46,7 +45,7 @@ public final class TaskPlanner {
     graph
         .all()
         .forEach(task -> surroundings.attempt(task.name(), () -> tasks.add(planner.plan(task))));
-    return tasks;
+    return new PlannedTasks(tasks, graph, surroundings);
   }
 
   /** RESUME and SUSPEND come in a pass of their own, when it is known which task is below which. */

@@ -6,6 +6,7 @@ import dev.freshet.sql.bind.Relation;
 import dev.freshet.sql.bind.Tables;
 import dev.freshet.sql.syntax.Name;
 import dev.freshet.sql.syntax.Query;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -17,6 +18,8 @@ final class TaskTables implements Tables {
   private final TaskSurroundings surroundings;
   private final Map<Name, Relation> special = new HashMap<>();
   private final Map<QualifiedName, Location> streams = new LinkedHashMap<>();
+
+  private final List<Name> named = new ArrayList<>();
 
   TaskTables(QualifiedName task, TaskSurroundings surroundings) {
     this.task = task;
@@ -34,6 +37,11 @@ final class TaskTables implements Tables {
 
   PlannedObject read(Name name) {
     return surroundings.read(name, task, List.of());
+  }
+
+  /** The tables, views and streams that it has been asked for. */
+  List<Name> named() {
+    return named;
   }
 
   /** Each with the place that names it, or a view of it. */
@@ -55,6 +63,7 @@ final class TaskTables implements Tables {
       return relation;
     }
     PlannedObject object = surroundings.read(name, task, alsoKnown);
+    named.add(name);
     object.streams().forEach(stream -> streams.putIfAbsent(stream, name.location()));
     return object.relation();
   }

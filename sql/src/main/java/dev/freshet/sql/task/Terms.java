@@ -2,6 +2,7 @@ package dev.freshet.sql.task;
 
 import dev.freshet.schemas.problem.InvalidPipelineException;
 import dev.freshet.sql.bind.QueryBinder;
+import dev.freshet.sql.syntax.Name;
 import dev.freshet.sql.syntax.Term;
 import java.util.List;
 import java.util.stream.Stream;
@@ -23,6 +24,16 @@ final class Terms {
       operands = subquery.values();
     }
     return Stream.concat(Stream.of(term), operands.stream().flatMap(Terms::parts));
+  }
+
+  static Stream<Name> columns(Term term) {
+    return parts(term).filter(Name.class::isInstance).map(Name.class::cast);
+  }
+
+  static List<Term> conjuncts(Term term) {
+    return term instanceof Term.Operator and && and.name().equals("AND")
+        ? and.arguments().stream().flatMap(part -> conjuncts(part).stream()).toList()
+        : List.of(term);
   }
 
   /** Refuses what needs more rows than the one that is being changed. */
