@@ -62,6 +62,7 @@ final class Feed implements SourceLog {
         position,
         notes,
         start.heartbeat(),
+        start.tenure(),
         start.clock());
   }
 

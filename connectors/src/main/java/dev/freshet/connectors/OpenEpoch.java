@@ -2,6 +2,7 @@ package dev.freshet.connectors;
 
 import dev.freshet.connectors.CaptureState.OfSource;
 import dev.freshet.connectors.hook.NextMarker;
+import dev.freshet.connectors.source.Tenure;
 import dev.freshet.schemas.log.Change;
 import dev.freshet.schemas.log.Command;
 import dev.freshet.schemas.log.LogRecord;
@@ -27,6 +28,7 @@ import org.jspecify.annotations.Nullable;
 final class OpenEpoch implements AutoCloseable {
   private final Leadership leadership;
   private final LogWriter writer;
+  private final Tenure tenure;
   private final Map<String, SourceTrack> tracks = new HashMap<>();
   private CaptureState stored;
   private long nextNumber;
@@ -36,6 +38,7 @@ final class OpenEpoch implements AutoCloseable {
   OpenEpoch(Leadership leadership, LogWriter writer, CaptureTopic topic) {
     this.leadership = leadership;
     this.writer = writer;
+    tenure = Tenures.next(leadership.kafka());
     stored = topic.state();
     nextNumber = stored.nextNumber();
     lastChangedEpoch = stored.lastChangedEpoch();
@@ -61,6 +64,10 @@ final class OpenEpoch implements AutoCloseable {
             track.withdrawErrors();
           }
         });
+  }
+
+  Tenure tenure() {
+    return tenure;
   }
 
   /** What Kafka has committed. */

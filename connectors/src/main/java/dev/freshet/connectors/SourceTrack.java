@@ -86,7 +86,7 @@ final class SourceTrack {
 
   Assignment assignment(List<Table> tables, Duration heartbeat, Clock clock) {
     List<Table> toSnapshot = tables.stream().filter(table -> lacksSnapshot(table.id())).toList();
-    return new Assignment(tables, toSnapshot, position, notes, heartbeat, clock);
+    return new Assignment(tables, toSnapshot, position, notes, heartbeat, epoch.tenure(), clock);
   }
 
   /** Whether a marker may follow. */

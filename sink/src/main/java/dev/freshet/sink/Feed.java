@@ -10,6 +10,7 @@ import dev.freshet.sink.warehouse.LandedChange;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalLong;
+import java.util.function.Function;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.header.Header;
@@ -92,6 +93,17 @@ final class Feed {
     } else if (token.epoch() > visibleAtOpen && token.sequence() > sequenceAtOpen) {
       committedRows = true;
       commit(token);
+    }
+  }
+
+  /**
+   * A topic that was deleted and made again must not be read under the old one's id. It shows in
+   * offsets that start over, or not at all if nothing has been read.
+   */
+  void requireSameTopic(long nextOffset, Function<String, String> idOfTopic) {
+    boolean follows = taken.topicId().equals(topicId) && nextOffset > taken.offset();
+    if (!follows && !idOfTopic.apply(route.partition().topic()).equals(topicId)) {
+      throw new SinkException(Kind.UNAVAILABLE, route.partition().topic() + " has been made anew");
     }
   }
 

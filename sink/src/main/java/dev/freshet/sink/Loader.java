@@ -10,6 +10,7 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.TimeoutException;
@@ -101,7 +102,13 @@ final class Loader implements Loop.Step {
     for (TopicPartition partition : records.partitions()) {
       Feed feed = feeds.reading().get(partition);
       if (feed != null) {
-        feeds.guard(feed, () -> feed.take(records.records(partition)));
+        List<ConsumerRecord<byte[], byte[]>> next = records.records(partition);
+        feeds.guard(
+            feed,
+            () -> {
+              feed.requireSameTopic(next.get(0).offset(), parts.kafka()::topicId);
+              feed.take(next);
+            });
       }
     }
     if (!records.isEmpty()) {

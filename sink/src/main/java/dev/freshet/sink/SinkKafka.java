@@ -130,7 +130,8 @@ final class SinkKafka implements AutoCloseable {
       throw new SinkException(
           SinkException.kindOf(Objects.requireNonNullElse(e.getCause(), e)),
           e.getCause() instanceof UnknownTopicOrPartitionException
-              ? "The topic %s does not exist. Restart the pipeline to create it.".formatted(topic)
+              ? "The topic %s does not exist. The leader makes it again, if Kafka lets it."
+                  .formatted(topic)
               : "Kafka cannot be asked about %s: %s".formatted(topic, e.getCause()));
     }
   }

@@ -12,7 +12,6 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.Socket;
-import java.security.SecureRandom;
 import java.util.Arrays;
 import java.util.Objects;
 import java.util.Optional;
@@ -55,12 +54,16 @@ final class BinlogStream {
     boolean accept(EventType type, Cursor body) throws IOException;
   }
 
-  /** Reads until the listener has had enough, or throws what ended the stream. */
-  void read(MySqlUrl url, Position from, Listener listener) throws Exception {
+  /**
+   * Reads until the listener has had enough, or throws what ended the stream.
+   *
+   * @param readerId the server drops an earlier reader that has it, such as a frozen leader
+   */
+  void read(MySqlUrl url, long readerId, Position from, Listener listener) throws Exception {
     String host = url.address().host();
     BinaryLogClient client = new Client(url);
-    // The server drops a replica when another comes with its id.
-    client.setServerId(new SecureRandom().nextLong(1L << 30, 1L << 31));
+    // Far above the ids that people give their replicas.
+    client.setServerId((1L << 30) + Math.floorMod(readerId, 1 << 30));
     client.setGtidSet(from.toString());
     client.setKeepAlive(false);
     client.setConnectTimeout(SILENCE_MILLIS);

@@ -156,7 +156,10 @@ final class MySqlSource implements Source {
     }
     try {
       stream.read(
-          url, from, new LogReader(assignment, source.name(), log, tables, bookmark, until));
+          url,
+          assignment.tenure().readerId(source.name()),
+          from,
+          new LogReader(assignment, source.name(), log, tables, bookmark, until));
     } finally {
       watcher.interrupt();
       watcher.join();

@@ -73,6 +73,8 @@ final class View {
 
   private LogEnd underLock() throws SQLException {
     reader.execute("COMMIT");
+    // If this process freezes while it holds the lock, the server hangs up and its writers go on.
+    control.execute("SET wait_timeout = 5");
     if (control.refusal("FLUSH TABLES WITH READ LOCK", Set.of(NEEDS_PRIVILEGE)) != 0) {
       throw new SourceUnavailableException(
           "The server is too busy for a snapshot to begin without a moment's lock. Run: GRANT RELOAD ON *.* TO %s; to allow that."
@@ -82,6 +84,7 @@ final class View {
     hold(reader);
     LogEnd end = LogEnd.read(reader);
     control.execute("UNLOCK TABLES");
+    control.execute("SET wait_timeout = " + Session.LONGEST_WAIT_SECONDS);
     return end;
   }
 

@@ -33,6 +33,7 @@ final class PostgresSource implements Source {
   private final Database database;
   private final Assignment assignment;
   private final SourceLog log;
+  private final Takeover takeover;
   private final Set<Session> sessions = ConcurrentHashMap.newKeySet();
   private final Semaphore wakeUps = new Semaphore(0);
   private volatile long barrier;
@@ -43,6 +44,7 @@ final class PostgresSource implements Source {
     this.database = database;
     this.assignment = assignment;
     this.log = log;
+    this.takeover = new Takeover(database.slot(), assignment.tenure());
   }
 
   @Override
@@ -65,6 +67,7 @@ final class PostgresSource implements Source {
   private void read(Session control) throws SQLException, InterruptedException {
     Notes.forgetOtherTables(assignment, log);
     Drift drift = new Drift(database, assignment.tables(), control);
+    takeover.displaceEarlierLeaders(control);
     database.slot().awaitRelease(control);
     measureRetention(control);
     List<Match> matches = drift.match();
@@ -205,11 +208,12 @@ final class PostgresSource implements Source {
     return assignment.toSnapshot().stream().anyMatch(table -> table.id() == match.table().id());
   }
 
-  private Session tracked(Session session) {
+  private Session tracked(Session session) throws SQLException {
     sessions.add(session);
     if (stopped) {
       session.abort();
     }
+    takeover.sign(session);
     return session;
   }
 

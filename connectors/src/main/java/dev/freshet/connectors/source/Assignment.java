@@ -21,6 +21,7 @@ public record Assignment(
     Optional<String> position,
     Map<String, String> notes,
     Duration heartbeat,
+    Tenure tenure,
     Clock clock) {
   public Assignment {
     tables = List.copyOf(tables);

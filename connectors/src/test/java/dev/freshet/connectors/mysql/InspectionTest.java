@@ -125,7 +125,7 @@ class InspectionTest extends MySqlFixture {
           .message()
           .containsAnyOf("certif", "SSL", "PKIX");
       assertThatThrownBy(
-              () -> new BinlogStream().read(url, new Position(""), (type, body) -> false))
+              () -> new BinlogStream().read(url, 1, new Position(""), (type, body) -> false))
           .as(parameters)
           .isInstanceOf(javax.net.ssl.SSLHandshakeException.class);
     }

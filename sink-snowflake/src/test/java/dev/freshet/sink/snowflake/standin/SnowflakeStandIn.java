@@ -12,6 +12,7 @@ import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.time.Duration;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -22,6 +23,8 @@ import java.util.Properties;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Predicate;
 import org.duckdb.DuckDBConnection;
 import org.duckdb.DuckDBDriver;
@@ -59,6 +62,8 @@ public final class SnowflakeStandIn implements AutoCloseable {
   private final JdbcRoutes jdbc;
   private final StreamingRoutes streaming;
   private final HttpServer server;
+  private final AtomicInteger channelOpenings = new AtomicInteger();
+  private volatile Duration openingDelay = Duration.ZERO;
   private volatile boolean recording;
 
   private SnowflakeStandIn(Path directory, StandInOptions options)
@@ -137,6 +142,10 @@ public final class SnowflakeStandIn implements AutoCloseable {
   }
 
   private void route(Call call) throws IOException, SQLException {
+    if (call.method().equals("PUT") && call.path().contains("/channels/")) {
+      channelOpenings.incrementAndGet();
+      LockSupport.parkNanos(openingDelay.toNanos());
+    }
     Optional<Faults.Scripted> scripted = faults.scripted(call.path());
     if (scripted.isPresent()) {
       call.answer(scripted.get().status(), scripted.get().body());
@@ -242,6 +251,15 @@ public final class SnowflakeStandIn implements AutoCloseable {
   /** What the driver said of itself and its machine at its last login. */
   public JsonNode lastLogin() {
     return jdbc.lastLogin();
+  }
+
+  /** Each request to open a channel takes this long from now on. */
+  public void delayOpenings(Duration delay) {
+    openingDelay = delay;
+  }
+
+  public int channelOpenings() {
+    return channelOpenings.get();
   }
 
   public int openSessions() {
