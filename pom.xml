@@ -487,6 +487,7 @@
       <id>benchmarks</id>
       <modules>
         <module>benchmarks</module>
+        <module>benchmarks/flink</module>
       </modules>
     </profile>
   </profiles>

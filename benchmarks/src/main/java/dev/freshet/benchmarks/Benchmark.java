@@ -4,7 +4,7 @@ import java.nio.file.Path;
 import java.util.List;
 
 /** A measurement of the real product. It throws if a result is wrong, so that no figure counts. */
-interface Benchmark {
+public interface Benchmark {
   /** Works in a new, empty folder. */
   List<Figure> run(Path folder) throws Exception;
 }

@@ -1,21 +1,50 @@
 package dev.freshet.benchmarks;
 
+import dev.freshet.benchmarks.race.Engine;
+import dev.freshet.benchmarks.race.Race;
+import dev.freshet.benchmarks.race.Scoreboard;
+import dev.freshet.benchmarks.race.Tenfold;
+import dev.freshet.benchmarks.race.Workload;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.Callable;
 import java.util.stream.Stream;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
 
 /** Runs the benchmarks that are named, or all, and prints their figures. */
-public final class Benchmarks {
+@Command(name = "bin/benchmark", mixinStandardHelpOptions = true, showDefaultValues = true)
+public final class Benchmarks implements Callable<Integer> {
+  @Parameters(paramLabel = "NAME", description = "The benchmarks to run. Default: all.")
+  private List<String> chosen = new ArrayList<>();
+
+  @Option(names = "--engines", split = ",", description = "For sum, join and latest: the engines.")
+  private List<Engine> engines = new ArrayList<>(List.of(Engine.values()));
+
+  @Option(names = "--runs", description = "For those too: the runs of each engine.")
+  private int runs = 3;
+
+  @Option(names = "--events", description = "For those and tenfold: the events of orders.")
+  private int events = 2_000_000;
+
   private Benchmarks() {}
 
-  private static Map<String, Benchmark> all() {
+  private static Map<String, Benchmark> all(Race.Options options) {
     Map<String, Benchmark> all = new LinkedHashMap<>();
+    Scoreboard scoreboard = new Scoreboard(Product.HOME.resolve("benchmarks/target"));
+    for (Workload workload : Workload.values()) {
+      all.put(workload.label(), new Race(workload, options, scoreboard));
+    }
+    all.put("tenfold", new Tenfold(options));
     all.put("backlog", new Backlog());
     all.put("latency", new Latency());
     all.put("footprint", new Footprint());
@@ -28,13 +57,20 @@ public final class Benchmarks {
     return all;
   }
 
-  public static void main(String[] arguments) throws Exception {
-    Map<String, Benchmark> all = all();
-    List<String> names = arguments.length == 0 ? List.copyOf(all.keySet()) : List.of(arguments);
+  public static void main(String[] arguments) {
+    System.exit(
+        new CommandLine(new Benchmarks())
+            .registerConverter(Engine.class, Engine::labelled)
+            .execute(arguments));
+  }
+
+  @Override
+  public Integer call() throws Exception {
+    Map<String, Benchmark> all = all(new Race.Options(engines, runs, events));
+    List<String> names = chosen.isEmpty() ? List.copyOf(all.keySet()) : chosen;
     if (!all.keySet().containsAll(names)) {
-      System.err.println(
-          "Usage: bin/benchmark [NAME...], with names from: " + String.join(", ", all.keySet()));
-      System.exit(2);
+      System.err.println("The benchmarks are: " + String.join(", ", all.keySet()));
+      return 2;
     }
     for (String name : names) {
       System.out.println(name);
@@ -43,10 +79,10 @@ public final class Benchmarks {
       Objects.requireNonNull(all.get(name)).run(folder).forEach(System.out::println);
       delete(folder);
     }
-    System.exit(0);
+    return 0;
   }
 
-  static void delete(Path folder) throws IOException {
+  public static void delete(Path folder) throws IOException {
     try (Stream<Path> paths = Files.walk(folder)) {
       for (Path path : paths.sorted(Comparator.reverseOrder()).toList()) {
         Files.delete(path);

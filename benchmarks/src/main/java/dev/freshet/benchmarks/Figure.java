@@ -4,22 +4,22 @@ import java.util.Locale;
 import java.util.Optional;
 
 /** A measured value, and the goal that it is held to if it has one. */
-record Figure(String name, double value, String unit, Optional<Goal> goal) {
-  record Goal(boolean isFloor, double limit) {
+public record Figure(String name, double value, String unit, Optional<Goal> goal) {
+  public record Goal(boolean isFloor, double limit) {
     boolean isMetBy(double value) {
       return isFloor ? value >= limit : value <= limit;
     }
   }
 
-  static Figure of(String name, double value, String unit) {
+  public static Figure of(String name, double value, String unit) {
     return new Figure(name, value, unit, Optional.empty());
   }
 
-  Figure atLeast(double limit) {
+  public Figure atLeast(double limit) {
     return new Figure(name, value, unit, Optional.of(new Goal(true, limit)));
   }
 
-  Figure atMost(double limit) {
+  public Figure atMost(double limit) {
     return new Figure(name, value, unit, Optional.of(new Goal(false, limit)));
   }
 

@@ -18,10 +18,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** {@code bin/freshet run} on a pipeline, as a user would start it, with a 512 MB heap. */
-final class Product implements AutoCloseable {
-  static final String LAUNCHER =
-      Path.of(System.getProperty("freshet.home", "."), "bin", "freshet").toString();
+/**
+ * {@code bin/freshet run} on a pipeline, as a user would start it, by default with a 512 MB heap.
+ */
+public final class Product implements AutoCloseable {
+  public static final Path HOME = Path.of(System.getProperty("freshet.home", "."));
+  static final String LAUNCHER = HOME.resolve("bin/freshet").toString();
+  private static final String HEAP = "-Xmx512m";
 
   private static final ObjectMapper JSON =
       new ObjectMapper().enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS);
@@ -34,34 +37,57 @@ final class Product implements AutoCloseable {
 
   /** Returns once the process answers, which may be before its first snapshot has ended. */
   Product(Path parent, String sql) throws Exception {
-    folder = Files.createDirectories(parent.resolve("pipeline"));
-    try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      address = URI.create("http://127.0.0.1:" + free.getLocalPort());
-    }
-    Files.writeString(
-        folder.resolve("freshet.yaml"), "name: bench\nhttp: {port: " + address.getPort() + "}\n");
-    Files.writeString(folder.resolve("pipeline.sql"), sql);
-    process = launch(folder, "run");
+    this(parent, "bench", "", sql, HEAP);
     try {
-      while (!isReady()) {
-        require(process.isAlive(), "Freshet has stopped");
-        Thread.sleep(50);
-      }
+      awaitReady();
     } catch (Exception e) {
       close();
       throw e;
     }
   }
 
+  private Product(Path parent, String name, String settings, String sql, String heap)
+      throws IOException {
+    folder = Files.createDirectories(parent.resolve("pipeline"));
+    try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      address = URI.create("http://127.0.0.1:" + free.getLocalPort());
+    }
+    Files.writeString(
+        folder.resolve("freshet.yaml"),
+        "name: %s\nhttp: {port: %d}\n%s".formatted(name, address.getPort(), settings));
+    Files.writeString(folder.resolve("pipeline.sql"), sql);
+    process = launch(folder, heap, List.of("run"));
+  }
+
+  /**
+   * Returns at once. The settings are further lines of freshet.yaml, and the heap is a JVM option.
+   */
+  public static Product launch(Path parent, String name, String settings, String sql, String heap)
+      throws IOException {
+    return new Product(parent, name, settings, sql, heap);
+  }
+
   static Process launch(Path folder, String... arguments) throws IOException {
+    return launch(folder, HEAP, List.of(arguments));
+  }
+
+  private static Process launch(Path folder, String heap, List<String> arguments)
+      throws IOException {
     ProcessBuilder builder =
-        new ProcessBuilder(Stream.concat(Stream.of(LAUNCHER), Stream.of(arguments)).toList());
-    builder.environment().merge("JAVA_OPTS", "-Xmx512m", (given, heap) -> heap + " " + given);
+        new ProcessBuilder(Stream.concat(Stream.of(LAUNCHER), arguments.stream()).toList());
+    builder.environment().merge("JAVA_OPTS", heap, (given, ours) -> ours + " " + given);
     return builder
         .directory(folder.toFile())
         .redirectErrorStream(true)
         .redirectOutput(ProcessBuilder.Redirect.appendTo(folder.resolve("freshet.log").toFile()))
         .start();
+  }
+
+  public void awaitReady() throws InterruptedException {
+    while (!isReady()) {
+      require(process.isAlive(), "Freshet has stopped");
+      Thread.sleep(50);
+    }
   }
 
   private boolean isReady() throws InterruptedException {
@@ -77,17 +103,18 @@ final class Product implements AutoCloseable {
   }
 
   /** Waits until all that the sources hold is visible. */
-  void catchUp() throws IOException, InterruptedException {
+  public void catchUp() throws IOException, InterruptedException {
     post("/api/wait", Map.of("timeout", "1h"));
+  }
+
+  public JsonNode rows(String query) throws IOException, InterruptedException {
+    return post("/api/query", Map.of("sql", query)).path("rows");
   }
 
   /** The numbers of a query's one row, with 0 for NULL. */
   List<BigDecimal> numbers(String query) throws IOException, InterruptedException {
     List<BigDecimal> numbers = new ArrayList<>();
-    post("/api/query", Map.of("sql", query))
-        .path("rows")
-        .path(0)
-        .forEach(value -> numbers.add(value.decimalValue().stripTrailingZeros()));
+    rows(query).path(0).forEach(value -> numbers.add(value.decimalValue().stripTrailingZeros()));
     return numbers;
   }
 
@@ -98,7 +125,7 @@ final class Product implements AutoCloseable {
         query + " gives " + actual + " and should give " + expected);
   }
 
-  Usage usage() {
+  public Usage usage() {
     return new Usage(process.toHandle());
   }
 

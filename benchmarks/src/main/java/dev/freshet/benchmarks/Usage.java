@@ -6,13 +6,13 @@ import java.nio.file.Path;
 import java.util.OptionalLong;
 
 /** What a process has used so far. Memory is read from Linux's /proc. */
-record Usage(ProcessHandle process) {
-  double cpuSeconds() {
+public record Usage(ProcessHandle process) {
+  public double cpuSeconds() {
     return process.info().totalCpuDuration().orElseThrow().toMillis() / 1e3;
   }
 
   /** Empty once the process has ended. */
-  OptionalLong peakResidentMegabytes() {
+  public OptionalLong peakResidentMegabytes() {
     try {
       return Files.readAllLines(Path.of("/proc", String.valueOf(process.pid()), "status")).stream()
           .filter(line -> line.startsWith("VmHWM:"))
