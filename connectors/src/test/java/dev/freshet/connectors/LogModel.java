@@ -52,6 +52,7 @@ public final class LogModel implements AutoCloseable {
   private final List<LogRecord> records = new ArrayList<>();
   private Runnable afterEachEpoch = () -> {};
   private Throwable failure;
+  private long lastEmptyEpoch = -1;
   private volatile boolean answersLookups = true;
   private volatile boolean closed;
 
@@ -163,7 +164,14 @@ public final class LogModel implements AutoCloseable {
       assertThat(record).isEqualTo(marker);
     }
     markers.add(marker);
-    afterEachEpoch.run();
+    boolean isEmptyAfterDeploy = marker.epoch() <= lastEmptyEpoch;
+    if (marker.epoch() > 0
+        && marker.commands().stream().anyMatch(Command.Deploy.class::isInstance)) {
+      lastEmptyEpoch = marker.epoch() + Command.Deploy.EMPTY_EPOCHS;
+    }
+    if (!isEmptyAfterDeploy) {
+      afterEachEpoch.run();
+    }
   }
 
   private ModelTable share(Map<Integer, ModelTable> shares, int table) {

@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 
 /**
@@ -28,19 +29,25 @@ public final class Simulation {
   private final Random random;
   private final int workers;
   private final Tuning tuning;
-  private final double killsPerStep;
+  private final IntPredicate killsAtStep;
   private final ChangeLog log;
   private final Published published;
   private final List<SimulatedTask> tasks = new ArrayList<>();
   private final AtomicLong entriesRead = new AtomicLong();
   private int interruptions;
+  private int stepsTaken;
 
   private Simulation(
-      Plan plan, Random random, int workers, Tuning tuning, int batchSize, double killsPerStep) {
+      Plan plan,
+      Random random,
+      int workers,
+      Tuning tuning,
+      int batchSize,
+      IntPredicate killsAtStep) {
     this.random = random;
     this.workers = workers;
     this.tuning = tuning;
-    this.killsPerStep = killsPerStep;
+    this.killsAtStep = killsAtStep;
     this.log = new ChangeLog(plan, workers, batchSize);
     this.published = new Published(workers);
     IntStream.range(0, workers).forEach(id -> tasks.add(new SimulatedTask(id, this)));
@@ -58,12 +65,32 @@ public final class Simulation {
             1 + random.nextInt(5),
             1 + random.nextInt(5_000));
     return new Simulation(
-        plan, random, 1 + random.nextInt(4), tuning, 1 + random.nextInt(20), 0.02);
+        plan,
+        random,
+        1 + random.nextInt(4),
+        tuning,
+        1 + random.nextInt(20),
+        step -> random.nextDouble() < 0.02);
   }
 
   /** For large tables: three workers with the product's own sizes, which are never killed. */
   public static Simulation calm(Plan plan, long seed) {
-    return new Simulation(plan, new Random(seed), 3, Tuning.DEFAULT, 1_000, 0);
+    return new Simulation(plan, new Random(seed), 3, Tuning.DEFAULT, 1_000, step -> false);
+  }
+
+  /** Two workers with tiny steps that always come in the same order. One step is a kill. */
+  public static Simulation killedAt(Plan plan, int fatalStep) {
+    return new Simulation(
+        plan,
+        new Random(1),
+        2,
+        new Tuning(3, 200, 50, 100, 3, 1_000),
+        2,
+        step -> step == fatalStep);
+  }
+
+  public int stepsTaken() {
+    return stepsTaken;
   }
 
   public ChangeLog log() {
@@ -89,7 +116,7 @@ public final class Simulation {
       List<Runnable> steps = task.possibleSteps(random.nextInt(10) == 0);
       if (steps.isEmpty() && !task.hasUncommittedWork()) {
         return step > 0;
-      } else if (random.nextDouble() < killsPerStep) {
+      } else if (killsAtStep.test(stepsTaken++)) {
         interruptions += task.hasUncommittedWork() ? 1 : 0;
         task.restart(random.nextInt(4) == 0);
       } else if (steps.isEmpty() || random.nextInt(4) == 0) {
