@@ -116,6 +116,33 @@ spec:
             summary: "Tables are further behind than their target"
             description: "{{ $labels.subject }}: `freshet status --check` gives the cause."
             runbook: docs/runbook.md#table_lag
+        - alert: FreshetLogLarge
+          expr: max by (namespace, job, subject) (freshet_alert_active{alert="log_large"}) == 1
+          for: 1m
+          labels:
+            severity: warning
+          annotations:
+            summary: "The change log has outgrown its limit"
+            description: "{{ $labels.subject }}: `freshet status --check` gives the cause."
+            runbook: docs/runbook.md#log_large
+        - alert: FreshetStateLarge
+          expr: max by (namespace, job, subject) (freshet_alert_active{alert="state_large"}) == 1
+          for: 1m
+          labels:
+            severity: warning
+          annotations:
+            summary: "The workers' state has outgrown its limit"
+            description: "{{ $labels.subject }}: `freshet status --check` gives the cause."
+            runbook: docs/runbook.md#state_large
+        - alert: FreshetLandingLarge
+          expr: max by (namespace, job, subject) (freshet_alert_active{alert="landing_large"}) == 1
+          for: 1m
+          labels:
+            severity: warning
+          annotations:
+            summary: "Too many rows wait unpublished in the warehouse"
+            description: "{{ $labels.subject }}: `freshet status --check` gives the cause."
+            runbook: docs/runbook.md#landing_large
         - alert: FreshetErrorRows
           expr: max by (namespace, job, subject) (freshet_alert_active{alert="error_rows"}) == 1
           for: 1m

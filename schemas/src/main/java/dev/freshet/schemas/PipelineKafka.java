@@ -65,6 +65,10 @@ public final class PipelineKafka {
     return name + ".plans";
   }
 
+  public String alertsTopic() {
+    return name + ".alerts";
+  }
+
   public String schemasTopic() {
     return name + ".schemas";
   }

@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
@@ -267,7 +268,20 @@ final class Ledger {
               }
             });
     Optional<Point> reported = reports.newest().map(ReportedEpoch::point);
-    return new SinkStatus(published, visible, reported, Map.copyOf(tables), lag(), troubles, usage);
+    return new SinkStatus(
+        published, visible, reported, Map.copyOf(tables), lag(), unpublished(), troubles, usage);
+  }
+
+  private OptionalLong unpublished() {
+    return visibleCounts().isEmpty()
+        ? OptionalLong.empty()
+        : OptionalLong.of(
+            committed.entrySet().stream()
+                .filter(landed -> isShown(landed.getKey()))
+                .mapToLong(
+                    landed ->
+                        Math.max(0, landed.getValue().sequence() - visibleRecords(landed.getKey())))
+                .sum());
   }
 
   /** A table in preparation has records in visible epochs, and none of them is visible. */

@@ -7,6 +7,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 
 /**
  * How far the sink has come.
@@ -17,6 +18,8 @@ import java.util.Optional;
  * @param reported the newest epoch that every worker has reported
  * @param tables by id, for the tables of the visible epoch's plan
  * @param lagRecords records that workers have reported and the warehouse has not committed
+ * @param unpublishedRecords those of the visible tables that it has committed and readers do not
+ *     see; empty without the visible epoch's counts
  */
 public record SinkStatus(
     Optional<Epoch> published,
@@ -24,12 +27,21 @@ public record SinkStatus(
     Optional<Point> reported,
     Map<Integer, TableStatus> tables,
     long lagRecords,
+    OptionalLong unpublishedRecords,
     List<Trouble> troubles,
     Usage usage) {
 
   /** With the troubles and the usage of all processes. */
   public SinkStatus with(List<Trouble> allTroubles, Usage allUsage) {
-    return new SinkStatus(published, visible, reported, tables, lagRecords, allTroubles, allUsage);
+    return new SinkStatus(
+        published,
+        visible,
+        reported,
+        tables,
+        lagRecords,
+        unpublishedRecords,
+        allTroubles,
+        allUsage);
   }
 
   /** An epoch, and the time up to which it holds what the sources committed. */

@@ -25,11 +25,13 @@ public final class Workers implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Workers.class);
   private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(20);
   private static final long RESTART_SECONDS = 5;
+  private static final long MEASURE_SECONDS = 10;
   private static final long PURGE_SECONDS = 60;
 
   private final PipelineKafka kafka;
   private final WorkerSettings settings;
   private final MemoryBudget memory;
+  private final StateSize stateSize;
   private final Admin admin;
   private final Map<Integer, Gate> gates = new ConcurrentHashMap<>();
   private final ScheduledExecutorService caretaker =
@@ -44,6 +46,7 @@ public final class Workers implements AutoCloseable {
     this.kafka = kafka;
     this.settings = settings;
     this.admin = Admin.create(kafka.clientProperties());
+    this.stateSize = new StateSize(settings.stateDirectory());
     this.memory = new MemoryBudget(settings.memoryBytes(), kafka.partitions());
     this.streams = WorkerApplication.create(kafka, settings, memory, gates);
   }
@@ -54,6 +57,7 @@ public final class Workers implements AutoCloseable {
     workers.startStreams();
     workers.repeat(workers::restartIfFailed, RESTART_SECONDS);
     workers.repeat(workers::countStandbys, 1);
+    workers.repeat(workers.stateSize, MEASURE_SECONDS);
     workers.repeat(new ExchangePurge(kafka, workers.admin), PURGE_SECONDS);
     return workers;
   }
@@ -67,7 +71,8 @@ public final class Workers implements AutoCloseable {
           case PENDING_SHUTDOWN, NOT_RUNNING, PENDING_ERROR, ERROR -> WorkersStatus.Phase.FAILED;
         };
     long lag = gates.values().stream().mapToLong(Gate::lag).sum();
-    return new WorkersStatus(phase, gates.size(), standbys, lag, Optional.ofNullable(trouble));
+    return new WorkersStatus(
+        phase, gates.size(), standbys, lag, stateSize.bytes(), Optional.ofNullable(trouble));
   }
 
   private void countStandbys() {

@@ -21,6 +21,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -92,17 +93,25 @@ public final class Cli {
   private boolean verbose;
 
   @Option(
+      names = "--log-format",
+      paramLabel = "FORMAT",
+      scope = ScopeType.INHERIT,
+      order = LATE + 4,
+      description = "text (the default), or json for one object a line.")
+  private Logging.Format logFormat = Logging.Format.TEXT;
+
+  @Option(
       names = {"-h", "--help"},
       usageHelp = true,
       scope = ScopeType.INHERIT,
-      order = LATE + 4,
+      order = LATE + 5,
       description = "Show this help.")
   boolean help;
 
   @Option(
       names = {"-V", "--version"},
       versionHelp = true,
-      order = LATE + 5,
+      order = LATE + 6,
       description = "Show the version.")
   boolean version;
 
@@ -164,7 +173,7 @@ public final class Cli {
   }
 
   void startLog(Logging.Detail detail) {
-    Logging.start(verbose ? Logging.Detail.VERBOSE : detail, console.err());
+    Logging.start(verbose ? Logging.Detail.VERBOSE : detail, logFormat, console.err());
   }
 
   /** The pipeline's folder, which need not exist. */
@@ -241,11 +250,16 @@ public final class Cli {
     console.out().flush();
     Throwable failure = Failures.unwrap(thrown);
     boolean located = failure instanceof InvalidPipelineException;
-    console.err().println((located ? "" : "freshet: ") + Failures.describe(failure));
-    if (verbose) {
-      StringWriter trace = new StringWriter();
-      failure.printStackTrace(new PrintWriter(trace));
-      console.err().print(Failures.redact(trace.toString()));
+    if (logFormat == Logging.Format.JSON) {
+      startLog(Logging.Detail.ERRORS);
+      LoggerFactory.getLogger(Cli.class).error("{}", Failures.describe(failure), failure);
+    } else {
+      console.err().println((located ? "" : "freshet: ") + Failures.describe(failure));
+      if (verbose) {
+        StringWriter trace = new StringWriter();
+        failure.printStackTrace(new PrintWriter(trace));
+        console.err().print(Failures.redact(trace.toString()));
+      }
     }
     return located || failure instanceof UsageException ? INVALID : FAILED;
   }

@@ -31,13 +31,21 @@ public final class Logging {
     VERBOSE
   }
 
+  /** How lines are written. */
+  public enum Format {
+    TEXT,
+    JSON
+  }
+
   private Logging() {}
 
-  public static void start(Detail detail, PrintWriter out) {
+  public static void start(Detail detail, Format format, PrintWriter out) {
     LogManager.getLogManager().reset();
     LoggerContext context = (LoggerContext) LoggerFactory.getILoggerFactory();
     context.reset();
-    Lines lines = new Lines(out, detail == Detail.VERBOSE);
+    boolean verbose = detail == Detail.VERBOSE;
+    AppenderBase<ILoggingEvent> lines =
+        format == Format.JSON ? new JsonLines(out, verbose) : new Lines(out, verbose);
     lines.setContext(context);
     lines.start();
     context.getLogger(Logger.ROOT_LOGGER_NAME).addAppender(lines);

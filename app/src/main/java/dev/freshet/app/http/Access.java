@@ -5,7 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.sun.net.httpserver.Headers;
 import dev.freshet.app.settings.HttpSettings;
 import dev.freshet.schemas.Secret;
+import java.io.IOException;
 import java.security.MessageDigest;
+import java.time.Clock;
 import java.util.Objects;
 import java.util.Optional;
 
@@ -16,17 +18,50 @@ import java.util.Optional;
  * @param localKey works like the token, and is known to those who can read the pipeline's local
  *     data
  */
-record Access(Optional<Secret> token, Secret localKey) {
+record Access(Optional<Secret> token, Secret localKey, Clock clock) {
   private static final String BEARER = "Bearer ";
 
-  void check(Headers headers) {
-    String host = Objects.requireNonNullElse(headers.getFirst("Host"), "");
+  /**
+   * Refuses a request that may not be answered, or answers one that is about signing in.
+   *
+   * @return whether the request is still to be answered
+   */
+  boolean admit(Exchange exchange, Headers headers) throws IOException {
+    boolean opensConsole = exchange.uses("GET") && exchange.path().equals(ConsoleRoutes.PAGE);
+    // A link from anywhere may lead to the console, which changes nothing and cannot be framed.
+    if (!opensConsole) {
+      checkOrigin(headers);
+    }
+    Optional<SignIn> signIn = token.map(secret -> new SignIn(secret, clock));
+    if (signIn.isPresent() && exchange.uses("POST") && exchange.path().equals(SignIn.PATH)) {
+      signIn.get().submit(exchange, headers);
+      return false;
+    }
+    if (signIn.isPresent() && signIn.get().admits(headers)) {
+      return true;
+    }
+    if (signIn.isPresent() && opensConsole && !headers.containsKey("Authorization")) {
+      SignIn.showForm(exchange, /* failed= */ false);
+      return false;
+    }
+    checkToken(headers);
+    return true;
+  }
+
+  private static void checkOrigin(Headers headers) {
     String origin = headers.getFirst("Origin");
     boolean ownPage =
-        origin == null || origin.replaceFirst("^https?://", "").equalsIgnoreCase(host);
+        origin == null || origin.replaceFirst("^https?://", "").equalsIgnoreCase(host(headers));
     if (!ownPage || "cross-site".equals(headers.getFirst("Sec-Fetch-Site"))) {
       throw new Refusal(403, "Requests from other web pages are refused.");
     }
+  }
+
+  private static String host(Headers headers) {
+    return Objects.requireNonNullElse(headers.getFirst("Host"), "");
+  }
+
+  private void checkToken(Headers headers) {
     if (token.isPresent()) {
       String given = Objects.requireNonNullElse(headers.getFirst("Authorization"), "");
       if (!carries(given, token.get()) && !carries(given, localKey)) {
@@ -35,7 +70,7 @@ record Access(Optional<Secret> token, Secret localKey) {
             "This pipeline needs its http.token. Put it in FRESHET_TOKEN, or send the header"
                 + " Authorization: Bearer TOKEN.");
       }
-    } else if (!HttpSettings.isLoopback(host.replaceFirst(":\\d+$", ""))) {
+    } else if (!HttpSettings.isLoopback(host(headers).replaceFirst(":\\d+$", ""))) {
       // A web page whose own name resolves to this machine would otherwise count as ours.
       throw new Refusal(
           403, "Without an http.token, the API answers only as localhost or 127.0.0.1.");

@@ -4,7 +4,9 @@ import dev.freshet.app.common.FailedException;
 import dev.freshet.app.common.Failures;
 import dev.freshet.app.common.Json;
 import dev.freshet.app.common.UsageException;
+import dev.freshet.app.console.Graph;
 import dev.freshet.app.settings.HttpSettings;
+import dev.freshet.app.status.History;
 import dev.freshet.app.status.Status;
 import dev.freshet.app.task.TaskApi;
 import dev.freshet.schemas.Secret;
@@ -48,6 +50,16 @@ public final class ApiClient implements PipelineApi {
   @Override
   public Status status() {
     return get("/api/status", Status.class);
+  }
+
+  @Override
+  public Graph graph() {
+    return get("/api/graph", Graph.class);
+  }
+
+  @Override
+  public History history(long afterSecond) {
+    return get("/api/history?after=" + afterSecond, History.class);
   }
 
   @Override

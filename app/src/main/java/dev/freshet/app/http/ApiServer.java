@@ -13,6 +13,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
 import java.net.UnknownHostException;
+import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -72,7 +73,8 @@ public final class ApiServer implements AutoCloseable {
                   settings.port() + 1),
           e);
     }
-    ApiServer api = new ApiServer(server, settings, new Access(settings.token(), localKey));
+    ApiServer api =
+        new ApiServer(server, settings, new Access(settings.token(), localKey, Clock.systemUTC()));
     server.createContext("/", api::handle);
     server.setExecutor(api.threads);
     server.start();
@@ -147,8 +149,9 @@ public final class ApiServer implements AutoCloseable {
 
   private void answer(Exchange exchange, Headers headers) throws IOException, InterruptedException {
     List<Route> found = routes.at(exchange.path());
-    if (found.isEmpty() || found.get(0).reach() != Route.Reach.OPEN) {
-      access.check(headers);
+    boolean open = !found.isEmpty() && found.get(0).reach() == Route.Reach.OPEN;
+    if (!open && !access.admit(exchange, headers)) {
+      return;
     }
     if (found.isEmpty()) {
       throw new Refusal(404, "There is nothing here. GET /api lists what there is.");

@@ -1,5 +1,7 @@
 package dev.freshet.app.http;
 
+import dev.freshet.app.console.Graph;
+import dev.freshet.app.status.History;
 import dev.freshet.app.status.Status;
 import dev.freshet.app.task.TaskApi;
 import dev.freshet.sink.warehouse.QueryResult;
@@ -9,6 +11,11 @@ import java.util.OptionalLong;
 /** What can be asked of a running pipeline, in its own process or over HTTP. */
 public interface PipelineApi {
   Status status();
+
+  Graph graph();
+
+  /** With the lag after a second since 1970. */
+  History history(long afterSecond);
 
   /** Runs one read-only statement in the warehouse. */
   QueryResult query(String sql);

@@ -1,6 +1,7 @@
 package dev.freshet.app.http;
 
 import dev.freshet.app.common.Units;
+import dev.freshet.app.metrics.Metrics;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -28,7 +29,7 @@ final class Routes {
     all.add(Route.get("/healthz", e -> e.text(200, "ok\n")).open());
     all.add(Route.get("/readyz", Routes::ready).open());
     all.add(Route.get("/api", this::index).local());
-    all.add(Route.get("/", this::index).local());
+    all.addAll(ConsoleRoutes.all());
   }
 
   /** The routes of a path, one for each method. */

@@ -5,18 +5,25 @@ import dev.freshet.app.common.FailedException;
 import dev.freshet.app.common.Failures;
 import dev.freshet.app.common.Resources;
 import dev.freshet.app.common.Version;
+import dev.freshet.app.console.Graph;
+import dev.freshet.app.console.Graphs;
 import dev.freshet.app.http.ApiServer;
 import dev.freshet.app.http.PipelineApi;
 import dev.freshet.app.settings.KafkaSettings;
 import dev.freshet.app.settings.Settings;
+import dev.freshet.app.status.History;
 import dev.freshet.app.status.Monitor;
 import dev.freshet.app.status.Observation;
 import dev.freshet.app.status.Status;
 import dev.freshet.app.status.TaskObservation;
+import dev.freshet.app.status.TopicMeter;
 import dev.freshet.app.task.TaskApi;
 import dev.freshet.embedded.EmbeddedKafka;
 import dev.freshet.schemas.PipelineKafka;
 import dev.freshet.schemas.Secret;
+import dev.freshet.schemas.plan.Plan;
+import dev.freshet.schemas.problem.InvalidPipelineException;
+import dev.freshet.schemas.source.SourceDefinition;
 import dev.freshet.sink.Sink;
 import dev.freshet.sink.warehouse.QueryResult;
 import dev.freshet.sink.warehouse.Warehouse;
@@ -24,6 +31,7 @@ import dev.freshet.topology.WorkerSettings;
 import dev.freshet.topology.Workers;
 import java.time.Clock;
 import java.time.Duration;
+import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -50,6 +58,8 @@ public final class RunningPipeline implements PipelineApi, AutoCloseable {
   private final Sink sink;
   private final Membership membership;
   private final Monitor monitor;
+  private final TopicMeter topicMeter;
+  private final Definition definition;
   private final NativeLibraries nativeLibraries = new NativeLibraries();
 
   private RunningPipeline(
@@ -67,7 +77,9 @@ public final class RunningPipeline implements PipelineApi, AutoCloseable {
     this.warehouse = warehouse;
     this.clock = clock;
     PipelineKafka kafka = backbone.kafka();
-    this.monitor = resources.add(Monitor.of(settings, clock));
+    this.monitor = resources.add(Monitor.of(settings, kafka, clock));
+    this.topicMeter = resources.add(new TopicMeter(kafka, clock));
+    this.definition = definition;
     this.sink =
         resources.add(Sink.standBy(kafka, backbone.plans(), warehouse, cluster::isCurrent, clock));
     Roles roles =
@@ -211,11 +223,38 @@ public final class RunningPipeline implements PipelineApi, AutoCloseable {
             view.term()
                 .map(term -> term.tasks().observe(view.workers()))
                 .orElse(TaskObservation.NONE),
+            topicMeter.read(),
             Duration.between(view.completeUpTo(), clock.instant()))
         .toStatus(
             settings,
             String.valueOf(backbone.kafka().clientProperties().get("bootstrap.servers")),
             backbone.registry().url());
+  }
+
+  @Override
+  public History history(long afterSecond) {
+    return monitor.history(afterSecond);
+  }
+
+  @Override
+  public Graph graph() {
+    return backbone
+        .plans()
+        .latest()
+        .map(plan -> Graphs.of(plan, sourcesOf(plan)))
+        .orElse(new Graph(0, List.of()));
+  }
+
+  /** A follower may lack a variable that the deployed SQL names. */
+  private List<SourceDefinition> sourcesOf(Plan plan) {
+    try {
+      return definition
+          .withDeployed(backbone.plans().revision(plan.version()).files())
+          .sql()
+          .sources();
+    } catch (InvalidPipelineException e) {
+      return definition.sql().sources();
+    }
   }
 
   @Override

@@ -114,6 +114,7 @@ final class Topics implements AutoCloseable {
 
   void createInternal(Set<String> existing) {
     List<NewTopic> wanted = new ArrayList<>(internal());
+    wanted.add(compacted(kafka.alertsTopic(), Map.of("segment.bytes", SMALL_SEGMENT)));
     if (settings.registry().isEmpty()) {
       wanted.add(compacted(kafka.schemasTopic(), Map.of()));
     }
@@ -194,6 +195,7 @@ final class Topics implements AutoCloseable {
                 name ->
                     fixed.contains(name)
                         || name.equals(kafka.schemasTopic())
+                        || name.equals(kafka.alertsTopic())
                         || name.startsWith(kafka.tableTopicPrefix())
                         || (name.startsWith(kafka.workersGroup() + "-")
                             && name.endsWith("-changelog")))

@@ -44,7 +44,14 @@ public record Settings(
   public record Workers(long memoryBytes, int threads, int standbys) {}
 
   /** Where alerts are sent, and how much log a source may keep for us before one is raised. */
-  public record Alerts(Optional<Secret> webhook, long retainedBytes, StreamLimits streams) {}
+  public record Alerts(
+      Optional<Secret> webhook, long retainedBytes, StreamLimits streams, StorageLimits storage) {}
+
+  /** How far the change log, the workers' state and the landing tables may grow with no alert. */
+  public record StorageLimits(long logBytes, long stateBytes, long unpublishedRows) {
+    public static final StorageLimits DEFAULT =
+        new StorageLimits(100L << 30, 100L << 30, 10_000_000);
+  }
 
   /** How old a stream's oldest change may be, and how many rows it may have, with no alert. */
   public record StreamLimits(Duration age, long rows) {
@@ -137,6 +144,13 @@ public record Settings(
             section
                 .get("stream-rows", Values.wholeNumber(1, Integer.MAX_VALUE))
                 .map(Integer::longValue)
-                .orElse(StreamLimits.DEFAULT.rows())));
+                .orElse(StreamLimits.DEFAULT.rows())),
+        new StorageLimits(
+            section.get("log-size", Units::parseBytes).orElse(StorageLimits.DEFAULT.logBytes()),
+            section.get("state-size", Units::parseBytes).orElse(StorageLimits.DEFAULT.stateBytes()),
+            section
+                .get("unpublished-rows", Values.wholeNumber(1, Integer.MAX_VALUE))
+                .map(Integer::longValue)
+                .orElse(StorageLimits.DEFAULT.unpublishedRows())));
   }
 }

@@ -3,6 +3,7 @@ package dev.freshet.app.status;
 import static dev.freshet.app.status.Alert.Severity.CRITICAL;
 import static dev.freshet.app.status.Alert.Severity.WARNING;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonValue;
 import java.util.Locale;
 
@@ -43,6 +44,9 @@ public record Alert(Name name, String subject, String message) {
     KAFKA_UNAVAILABLE(CRITICAL, "Capture cannot write to Kafka"),
     WORKERS_FAILING(CRITICAL, "The workers keep stopping on a fault"),
     TABLE_LAG(CRITICAL, "Tables are further behind than their target"),
+    LOG_LARGE(WARNING, "The change log has outgrown its limit"),
+    STATE_LARGE(WARNING, "The workers' state has outgrown its limit"),
+    LANDING_LARGE(WARNING, "Too many rows wait unpublished in the warehouse"),
     ERROR_ROWS(WARNING, "Rows could not be read or computed"),
     TEST_HOLDS(CRITICAL, "A failing test keeps the warehouse at the last good epoch"),
     TEST_FAILING(WARNING, "A data test fails"),
@@ -78,6 +82,11 @@ public record Alert(Name name, String subject, String message) {
     public String toString() {
       return name().toLowerCase(Locale.ROOT);
     }
+  }
+
+  @JsonProperty(access = JsonProperty.Access.READ_ONLY)
+  public Severity severity() {
+    return name.severity();
   }
 
   @Override

@@ -30,9 +30,7 @@ final class Alerts {
 
   static List<Alert> of(Observation seen, Settings.Alerts settings) {
     Alerts found = new Alerts(seen);
-    seen.processes()
-        .alerts()
-        .forEach(alert -> found.raise(alert.name(), alert.subject(), alert.message()));
+    seen.processes().alerts().forEach(found::raise);
     seen.deployObstacle()
         .ifPresent(
             why ->
@@ -41,9 +39,8 @@ final class Alerts {
     seen.capture().trouble().ifPresent(why -> found.raise(Name.KAFKA_UNAVAILABLE, "capture", why));
     seen.workers().trouble().ifPresent(why -> found.raise(Name.WORKERS_FAILING, "workers", why));
     seen.sink().troubles().forEach(found::sink);
-    seen.tasks()
-        .alerts(settings.streams())
-        .forEach(alert -> found.raise(alert.name(), alert.subject(), alert.message()));
+    seen.tasks().alerts(settings.streams()).forEach(found::raise);
+    seen.storage().alerts(settings.storage()).forEach(found::raise);
     found.errorRows();
     found.lag();
     return List.copyOf(found.alerts);
@@ -132,6 +129,10 @@ final class Alerts {
                         names.size() == 1 ? "is" : "are",
                         Units.duration(seen.lag()),
                         Units.duration(target))));
+  }
+
+  private void raise(Alert alert) {
+    raise(alert.name(), alert.subject(), alert.message());
   }
 
   private void raise(Name name, String subject, String message) {

@@ -2,42 +2,79 @@ package dev.freshet.app.status;
 
 import dev.freshet.app.common.Units;
 import dev.freshet.app.settings.Settings;
+import dev.freshet.schemas.PipelineKafka;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Tells the log and the webhook what changes in a pipeline's status. */
+/** Tells the log and the webhook what changes in a pipeline's status, and remembers its lag. */
 public final class Monitor implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Monitor.class);
   private static final Duration BETWEEN_REPORTS = Duration.ofSeconds(5);
 
+  /** Time for a notice that is on its way to be noted as sent. */
+  private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(3);
+
   private final Clock clock;
-  private final Optional<Webhook> webhook;
-  private final AlertWatcher alerts;
+  private final Announcer announcer;
+  private final LagHistory lag = new LagHistory();
+
+  /** Kafka and the webhook may be slow, and then only the latest status waits for its turn. */
+  private final ExecutorService announcing =
+      new ThreadPoolExecutor(
+          1,
+          1,
+          0,
+          TimeUnit.SECONDS,
+          new ArrayBlockingQueue<>(1),
+          task -> new Thread(task, "freshet-alerts"),
+          new ThreadPoolExecutor.DiscardOldestPolicy());
+
   private Instant nextReport;
   private boolean toldUpToDate;
 
-  private Monitor(Clock clock, Optional<Webhook> webhook) {
+  private Monitor(Clock clock, Announcer announcer) {
     this.clock = clock;
-    this.webhook = webhook;
-    List<AlertWatcher.Listener> listeners = new ArrayList<>(List.of(Monitor::log));
-    webhook.ifPresent(listeners::add);
-    this.alerts = new AlertWatcher(clock, listeners);
+    this.announcer = announcer;
     this.nextReport = clock.instant().plus(BETWEEN_REPORTS);
   }
 
-  public static Monitor of(Settings settings, Clock clock) {
-    return new Monitor(
-        clock, settings.alerts().webhook().map(url -> Webhook.start(url, settings.name().value())));
+  public static Monitor of(Settings settings, PipelineKafka kafka, Clock clock) {
+    Optional<Announcer.Receiver> webhook =
+        settings.alerts().webhook().map(url -> new Webhook(url, kafka.name()));
+    return new Monitor(clock, new Announcer(clock, new AlertTopic(kafka), webhook));
   }
 
+  /** Call it about once a second, on one process at a time. */
   public void observe(Status status) {
-    alerts.observe(status.alerts());
+    lag.add(clock.instant(), status.lagSeconds());
+    announcing.execute(() -> announce(status));
+    logProgress(status);
+  }
+
+  /** With the lag after a second since 1970. */
+  public History history(long afterSecond) {
+    Announcements announced = announcer.announcements();
+    return new History(
+        clock.instant(), lag.after(afterSecond), announced.firing(), announced.recent());
+  }
+
+  private void announce(Status status) {
+    try {
+      announcer.step(status.alerts(), status.isUpToDate());
+    } catch (InterruptedException closed) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private void logProgress(Status status) {
     Optional<String> progress = status.progress();
     if (progress.isPresent() && !clock.instant().isBefore(nextReport)) {
       LOG.info("{}.", progress.get());
@@ -53,16 +90,15 @@ public final class Monitor implements AutoCloseable {
     }
   }
 
-  private static void log(Alert alert, boolean on) {
-    if (on) {
-      LOG.warn("Alert {}", alert);
-    } else {
-      LOG.info("Alert {} has ended ({}).", alert.name(), alert.subject());
-    }
-  }
-
   @Override
   public void close() {
-    webhook.ifPresent(Webhook::close);
+    announcing.shutdown();
+    try {
+      announcing.awaitTermination(CLOSE_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    } finally {
+      announcing.shutdownNow();
+    }
   }
 }

@@ -35,6 +35,7 @@ public record Observation(
     SinkStatus sink,
     Processes processes,
     TaskObservation tasks,
+    TopicSizes topics,
     Duration lag) {
 
   public Observation {
@@ -69,8 +70,13 @@ public record Observation(
             usage
                 .credits()
                 .map(credits -> new Status.Credits(credits.streaming(), credits.compaction()))),
+        storage(),
         processes.all(),
         Alerts.of(this, settings.alerts()));
+  }
+
+  Storage storage() {
+    return new Storage(topics, workers.stateBytes(), sink.unpublishedRecords());
   }
 
   List<Table> tables() {

@@ -33,6 +33,7 @@ public record Status(
     List<TaskSummary> tasks,
     List<TestSummary> tests,
     Warehouse warehouse,
+    Storage storage,
     List<Process> processes,
     List<Alert> alerts) {
 

@@ -7,9 +7,14 @@ import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.DecimalNode;
+import com.sun.net.httpserver.Headers;
+import dev.freshet.app.console.Graph;
 import dev.freshet.app.settings.HttpSettings;
 import dev.freshet.app.status.Alert;
+import dev.freshet.app.status.History;
 import dev.freshet.app.status.Status;
+import dev.freshet.app.status.Storage;
+import dev.freshet.app.status.TopicSizes;
 import dev.freshet.app.task.TaskApi;
 import dev.freshet.schemas.Secret;
 import dev.freshet.sink.warehouse.QueryResult;
@@ -18,6 +23,7 @@ import java.io.IOException;
 import java.math.BigDecimal;
 import java.net.InetAddress;
 import java.net.Socket;
+import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -52,6 +58,7 @@ class ApiServerTest {
           List.of(),
           List.of(),
           new Status.Warehouse("snowflake", 1, 2, Optional.of(new Status.Credits(0.5, 0.25))),
+          new Storage(TopicSizes.UNKNOWN, 0, OptionalLong.empty()),
           List.of(
               new Status.Process(
                   "a", "http://a", true, OptionalInt.of(2), OptionalInt.empty(), List.of(0))),
@@ -65,6 +72,16 @@ class ApiServerTest {
     @Override
     public Status status() {
       return STATUS;
+    }
+
+    @Override
+    public Graph graph() {
+      throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public History history(long afterSecond) {
+      throw new UnsupportedOperationException();
     }
 
     @Override
@@ -185,12 +202,45 @@ class ApiServerTest {
     assertThat(get("/metrics"))
         .contains(
             "\nfreshet_table_lag_seconds{table=\"\\\"a\\\\b\\\"\"} 0.25\n",
-            "\nfreshet_alerts{alert=\"error_rows\"} 1\n");
+            "\nfreshet_alerts{alert=\"error_rows\"} 1.0\n");
     assertThat(send("GET /api/status", "", "Host: freshet", "Authorization: Bearer open-sesame"))
         .startsWith("HTTP/1.1 200");
     assertThat(new ApiClient(server.url(), Optional.of(LOCAL_KEY)).status()).isEqualTo(STATUS);
     assertThatThrownBy(new ApiClient(server.url(), Optional.empty())::status)
         .hasMessageContaining("FRESHET_TOKEN");
+  }
+
+  @Test
+  void aBrowserTradesTheTokenForACookieThatOnlyOurOwnPageCanUse() throws IOException {
+    server.close();
+    server = start(Optional.of(new Secret("open+sesame")));
+    assertThat(get("/")).startsWith("HTTP/1.1 401").contains("name=\"token\"");
+    assertThat(get("/console/main.js")).startsWith("HTTP/1.1 401");
+    for (String form : List.of("", "token=wrong", "token=%")) {
+      assertThat(send("POST /sign-in", form, "Host: localhost:1"))
+          .startsWith("HTTP/1.1 401")
+          .doesNotContainIgnoringCase("set-cookie");
+    }
+
+    String answer = send("POST /sign-in", "token=open%2Bsesame", "Host: localhost:1");
+
+    assertThat(answer).startsWith("HTTP/1.1 303").contains("HttpOnly").doesNotContain("sesame");
+    String cookie = answer.replaceFirst("(?is).*set-cookie: ([^;]*).*", "Cookie: a=b; $1");
+    assertThat(get("/api/status", cookie)).startsWith("HTTP/1.1 200");
+    assertThat(get("/api/status", cookie, "Origin: http://localhost:2")).startsWith("HTTP/1.1 403");
+    assertThat(get("/api/status", cookie.replaceFirst("=(?=\\d)", "=9")))
+        .startsWith("HTTP/1.1 401");
+    assertThat(get("/console/../build.properties", cookie)).startsWith("HTTP/1.1 404");
+    Headers headers = new Headers();
+    headers.add("Host", "localhost:1");
+    headers.add("Cookie", cookie.substring("Cookie: ".length()));
+    Clock today = Clock.systemUTC();
+    assertThat(new SignIn(new Secret("open+sesame"), today).admits(headers)).isTrue();
+    assertThat(new SignIn(new Secret("rotated"), today).admits(headers)).isFalse();
+    assertThat(
+            new SignIn(new Secret("open+sesame"), Clock.offset(today, Duration.ofDays(31)))
+                .admits(headers))
+        .isFalse();
   }
 
   @Test

@@ -41,21 +41,33 @@ class AlertsTest {
                 0,
                 now,
                 List.of(gap, down)),
-            new WorkersStatus(WorkersStatus.Phase.FAILED, 0, 0, 0, Optional.of("disk full")),
+            new WorkersStatus(WorkersStatus.Phase.FAILED, 0, 0, 0, 11, Optional.of("disk full")),
             new SinkStatus(
                 Optional.empty(),
                 Optional.empty(),
                 Optional.empty(),
                 Map.of(),
                 0,
+                OptionalLong.of(11),
                 troubles,
                 new Usage(0, Duration.ZERO, Optional.empty())),
             Processes.UNKNOWN,
             TaskObservation.NONE,
+            new TopicSizes(
+                OptionalLong.of(1),
+                OptionalLong.of(11),
+                OptionalLong.empty(),
+                OptionalLong.empty()),
             Duration.ZERO);
 
     List<Alert> alerts =
-        Alerts.of(seen, new Settings.Alerts(Optional.empty(), 10, Settings.StreamLimits.DEFAULT));
+        Alerts.of(
+            seen,
+            new Settings.Alerts(
+                Optional.empty(),
+                10,
+                Settings.StreamLimits.DEFAULT,
+                new Settings.StorageLimits(10, 10, 10)));
 
     assertThat(alerts.stream().map(alert -> alert.name() + " " + alert.subject()))
         .containsExactly(
@@ -68,7 +80,10 @@ class AlertsTest {
             "warehouse_unavailable warehouse",
             "warehouse_refused warehouse",
             "warehouse_rejected_rows warehouse",
-            "table_topic_gap warehouse");
+            "table_topic_gap warehouse",
+            "log_large change log",
+            "state_large state",
+            "landing_large warehouse");
     assertThat(alerts.toString()).doesNotContain("hunter2");
   }
 

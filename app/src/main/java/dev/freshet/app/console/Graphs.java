@@ -1,0 +1,197 @@
+package dev.freshet.app.console;
+
+import dev.freshet.app.common.Plans;
+import dev.freshet.app.console.Graph.Item;
+import dev.freshet.app.console.Graph.Kind;
+import dev.freshet.schemas.plan.Column;
+import dev.freshet.schemas.plan.Node;
+import dev.freshet.schemas.plan.Origin;
+import dev.freshet.schemas.plan.Plan;
+import dev.freshet.schemas.plan.QualifiedName;
+import dev.freshet.schemas.plan.Table;
+import dev.freshet.schemas.plan.Task;
+import dev.freshet.schemas.source.FileSource;
+import dev.freshet.schemas.source.KafkaSource;
+import dev.freshet.schemas.source.SourceDefinition;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Draws a plan as users wrote it: a task's statements are no items of their own. */
+public final class Graphs {
+  private final Plan plan;
+  private final List<SourceDefinition> sources;
+
+  private Graphs(Plan plan, List<SourceDefinition> sources) {
+    this.plan = plan;
+    this.sources = sources;
+  }
+
+  public static Graph of(Plan plan, List<SourceDefinition> sources) {
+    Graphs graphs = new Graphs(plan, sources);
+    Stream<Table> tables =
+        Stream.concat(
+            Plans.userTables(plan).stream(),
+            plan.tables().stream()
+                .filter(
+                    table -> Set.of(Table.Role.STREAM, Table.Role.TEST).contains(table.role())));
+    return new Graph(
+        plan.version(),
+        Stream.of(
+                sources.stream().map(Graphs::source),
+                tables.map(graphs::table),
+                plan.tasks().stream().map(graphs::task))
+            .flatMap(items -> items)
+            .toList());
+  }
+
+  private static Item source(SourceDefinition source) {
+    String origin =
+        source instanceof KafkaSource kafka
+            ? "topic " + kafka.topic()
+            : source instanceof FileSource ? "files" : "database";
+    return new Item(
+        sourceId(source.name()),
+        Kind.SOURCE,
+        Plans.shown(source.name()),
+        List.of(),
+        Optional.of(origin),
+        "",
+        Optional.empty(),
+        List.of(),
+        Optional.empty(),
+        Optional.empty());
+  }
+
+  private Item table(Table table) {
+    Stream<String> feeds =
+        Stream.concat(
+            table.origin().map(Origin::source).stream(),
+            sources.stream().filter(source -> fills(source, table)).map(SourceDefinition::name));
+    Stream<String> writers =
+        plan.tasks().stream()
+            .filter(task -> targets(task).contains(table.id()))
+            .map(task -> taskId(task.name()));
+    return new Item(
+        id(table),
+        kind(table),
+        Plans.shown(table.name()),
+        Stream.of(feeds.map(Graphs::sourceId), writers, ids(reads(table)))
+            .flatMap(ids -> ids)
+            .distinct()
+            .toList(),
+        table.origin().map(origin -> origin.schema() + "." + origin.table()),
+        table.presentation().sql(),
+        table.presentation().comment(),
+        IntStream.range(0, table.columns().size()).mapToObj(at -> field(table, at)).toList(),
+        table.published() ? Optional.of(quoted(table.name())) : Optional.empty(),
+        table.halted());
+  }
+
+  private Item task(Task task) {
+    Stream<Integer> read =
+        Stream.of(
+                task.streams().stream(),
+                task.when().stream().flatMap(when -> when.streams().stream()),
+                statements(task).flatMap(Graphs::reads))
+            .flatMap(tables -> tables);
+    Set<Integer> targets = targets(task);
+    List<QualifiedName> parents =
+        task.trigger() instanceof Task.After after
+            ? after.parents()
+            : task.trigger() instanceof Task.Finalizer last ? List.of(last.root()) : List.of();
+    return new Item(
+        taskId(task.name()),
+        Kind.TASK,
+        Plans.shown(task.name()),
+        Stream.concat(
+                parents.stream().map(Graphs::taskId),
+                ids(read.filter(table -> !targets.contains(table))))
+            .distinct()
+            .toList(),
+        Optional.empty(),
+        task.presentation().sql(),
+        task.presentation().comment(),
+        List.of(),
+        Optional.empty(),
+        statements(task).flatMap(statement -> statement.halted().stream()).findFirst());
+  }
+
+  private Stream<Table> statements(Task task) {
+    return task.statements().stream().flatMap(id -> plan.table(id).stream());
+  }
+
+  private Set<Integer> targets(Task task) {
+    return statements(task)
+        .flatMap(
+            table ->
+                table.query() instanceof Node.Write write ? Stream.of(write.target()) : Stream.of())
+        .collect(Collectors.toSet());
+  }
+
+  /** A halted table may read tables that the plan no longer has. */
+  private Stream<String> ids(Stream<Integer> tables) {
+    List<Table> shown = Plans.userTables(plan);
+    return tables
+        .flatMap(id -> plan.table(id).stream())
+        .filter(
+            table ->
+                table.role() == Table.Role.STREAM
+                    || shown.stream().anyMatch(each -> each.id() == table.id()))
+        .map(Graphs::id);
+  }
+
+  private static Stream<Integer> reads(Table table) {
+    return table.query().preorder().stream().flatMap(node -> tableOf(node).stream());
+  }
+
+  private static Optional<Integer> tableOf(Node node) {
+    if (node instanceof Node.Scan scan) {
+      return Optional.of(scan.table());
+    } else if (node instanceof Node.History history) {
+      return Optional.of(history.table());
+    }
+    return node instanceof Node.Identified rows ? Optional.of(rows.table()) : Optional.empty();
+  }
+
+  private static boolean fills(SourceDefinition source, Table table) {
+    return (source instanceof KafkaSource kafka && kafka.into().name().equals(table.name()))
+        || (source instanceof FileSource files && files.into().name().equals(table.name()));
+  }
+
+  private static Kind kind(Table table) {
+    if (table.role() != Table.Role.DATA) {
+      return table.role() == Table.Role.STREAM ? Kind.STREAM : Kind.TEST;
+    } else if (table.query() instanceof Node.Sequence) {
+      return Kind.TABLE;
+    }
+    return table.query() instanceof Node.History ? Kind.HISTORY : Kind.DYNAMIC;
+  }
+
+  private static Graph.Field field(Table table, int position) {
+    Column column = table.columns().get(position);
+    return new Graph.Field(
+        Plans.shown(column.name()), column.type().toString(), table.key().contains(position));
+  }
+
+  private static String id(Table table) {
+    return (table.role() == Table.Role.DATA ? "" : kind(table) + ":") + Plans.shown(table.name());
+  }
+
+  private static String sourceId(String name) {
+    return Kind.SOURCE + ":" + Plans.shown(name);
+  }
+
+  private static String taskId(QualifiedName name) {
+    return Kind.TASK + ":" + Plans.shown(name);
+  }
+
+  private static String quoted(QualifiedName name) {
+    return Stream.concat(name.schema().stream(), Stream.of(name.name()))
+        .map(part -> '"' + part.replace("\"", "\"\"") + '"')
+        .collect(Collectors.joining("."));
+  }
+}
