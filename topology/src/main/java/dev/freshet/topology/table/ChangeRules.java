@@ -138,7 +138,8 @@ final class ChangeRules {
     int order =
         Keys.ORDER.compare(
             SortOrder.comparable(position), SortOrder.comparable(held.row().get(column)));
-    return order > 0 || (order == 0 && held.copies() > 0) ? next : held;
+    boolean winsTie = held.copies() > 0 || Edit.isOfTask(change.transaction());
+    return order > 0 || (order == 0 && winsTie) ? next : held;
   }
 
   private @Nullable StoredRow applyToCopies(@Nullable StoredRow held, Change change) {

@@ -34,6 +34,19 @@ public record Edit(Kind kind, Row row, Optional<Row> expected, long birth, long 
 
   private static final List<Kind> KINDS = List.of(Kind.values());
 
+  /** What a run's edits have as their transaction. Those of the log are positive. */
+  public static long transactionOf(long run) {
+    return -1 - run;
+  }
+
+  /**
+   * Under SEQUENCE BY a delete wins a tie, but not against a task: that may delete a row to insert
+   * it anew.
+   */
+  static boolean isOfTask(long transaction) {
+    return transaction < 0 && transaction != Long.MIN_VALUE;
+  }
+
   /** Sends it to the worker that holds its row. */
   public void send(Table table, Exchange.Inbox inbox) {
     Row key = table.key().isEmpty() ? row : row.project(Columns.toArray(table.key()));

@@ -21,7 +21,6 @@ import dev.freshet.topology.flow.Wiring;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -140,7 +139,7 @@ public final class Sequence {
       slotOfChange.add(slots.computeIfAbsent(key, absent -> new Slot(key, state.key(key.bytes()))));
     }
     if (!allNew) {
-      load(slots.values());
+      load(slots.values().stream().filter(slot -> note.mayHold(slot.key)).toList());
     }
     for (int i = 0; i < slotOfChange.size(); i++) {
       Slot slot = slotOfChange.get(i);
@@ -153,7 +152,7 @@ public final class Sequence {
     slots.values().forEach(slot -> replace(slot.key, slot.storeKey, slot.before, slot.now));
   }
 
-  private void load(Collection<Slot> slots) {
+  private void load(List<Slot> slots) {
     Iterator<byte @Nullable []> values =
         state.store().getAll(slots.stream().map(slot -> slot.storeKey).toList()).iterator();
     for (Slot slot : slots) {
@@ -256,6 +255,7 @@ public final class Sequence {
       state.store().delete(storeKey);
     } else {
       state.put(storeKey, after.encode(key, scratch));
+      note.holds(key);
     }
     audience.replace(key, before, after);
   }

@@ -96,7 +96,8 @@ final class SplicedVersions {
       byte[] value =
           Keys.concat(new byte[] {(byte) (event.present() ? 1 : 0)}, event.row().bytes());
       byte[] held = changes.get(position);
-      if (held != null && (!isPresent(held) || Arrays.equals(held, value))) {
+      boolean losesTie = held != null && !isPresent(held) && !Edit.isOfTask(event.transaction());
+      if (losesTie || Arrays.equals(held, value)) {
         return;
       }
       Entry change = new Entry(position, value);

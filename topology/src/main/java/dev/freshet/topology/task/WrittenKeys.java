@@ -118,7 +118,7 @@ final class WrittenKeys implements Written {
     boolean removes = Objects.equals(effect.get(0), true);
     Row left = removes ? null : held;
     Row coming = Row.wrap(Keys.suffix(effect.bytes(), effect.start(1)));
-    if (coming.equals(Row.EMPTY) || (held != null && isTooLate(coming, held, removes))) {
+    if (coming.equals(Row.EMPTY) || (held != null && isTooLate(coming, held))) {
       return left;
     }
     return coming.concat(
@@ -127,8 +127,7 @@ final class WrittenKeys implements Written {
             : left.slice(target.width(), target.width() + 1));
   }
 
-  private boolean isTooLate(Row coming, Row held, boolean isDeleted) {
-    int order = Keys.ORDER.compare(target.positionOf(coming), target.positionOf(held));
-    return target.sequenceBy().isPresent() && (order < 0 || (order == 0 && isDeleted));
+  private boolean isTooLate(Row coming, Row held) {
+    return Keys.ORDER.compare(target.positionOf(coming), target.positionOf(held)) < 0;
   }
 }

@@ -9,6 +9,7 @@ import dev.freshet.topology.flow.Epoch;
 import dev.freshet.topology.flow.OperatorId;
 import dev.freshet.topology.flow.Stage;
 import dev.freshet.topology.flow.StateKeys;
+import dev.freshet.topology.table.Edit;
 import dev.freshet.topology.table.Sequence;
 import java.util.ArrayList;
 import java.util.List;
@@ -134,8 +135,8 @@ final class Boundary {
   private void addEnd(OpenRuns.Run run, long opened, Dataflow dataflow, List<Chore> chores) {
     chores.add(
         budget -> hasFinished(run.epoch()) && judge(run.number(), epochs.get(opened), dataflow));
-    // Capture's transactions have positive numbers.
-    long transaction = -1 - run.number();
+
+    long transaction = Edit.transactionOf(run.number());
     for (OpenRuns.Statement statement : run.statements()) {
       chores.add(
           budget -> {

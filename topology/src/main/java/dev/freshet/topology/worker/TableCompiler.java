@@ -55,6 +55,7 @@ final class TableCompiler {
       Output output = output(table, new Readers());
       readers.add(table.id(), output.input());
       dataflow.lastSteps().add(new Step(OperatorId.outputOf(table.id()), output));
+      dataflow.lastSteps().add(answering(output));
     } else if (table.published()) {
       Wiring output = wiring(table, 0);
       dataflow.add(
@@ -72,9 +73,12 @@ final class TableCompiler {
     dataflow.setLevelOf(table.id(), level);
     dataflow.add(level, Step.of(output::fill));
     dataflow.add(level, new Step(OperatorId.outputOf(table.id()), output));
+    dataflow.add(level, answering(output));
+  }
+
+  private Step answering(Output output) {
     Dump dump = output.dump();
-    dataflow.add(
-        level, Step.of((epoch, budget) -> dump.advance(epoch, budget, site.outbox()::toAnswers)));
+    return Step.of((epoch, budget) -> dump.advance(epoch, budget, site.outbox()::toAnswers));
   }
 
   /** A statement's error rows are not published: they fail its task's runs. */

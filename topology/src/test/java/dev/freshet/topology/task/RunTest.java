@@ -230,6 +230,25 @@ class RunTest {
   }
 
   @Test
+  void aTaskMayDeleteAndInsertARowWithTheSameSequenceValue() {
+    Simulation simulation =
+        Simulation.harsh(
+            plan(
+"""
+create table latest (id number primary key, n number) sequence by (n);
+create history table versions on table latest;
+create task refill as insert overwrite into latest select id, n from t;
+"""),
+            1);
+    simulation.log().insert("T", row(1, 5));
+    simulation.runTask("REFILL");
+    simulation.runTask("REFILL");
+
+    assertThat(simulation.settle("LATEST")).containsExactly(row(1, 5));
+    assertThat(simulation.settle("VERSIONS")).containsExactly(row(1, 5, 5, null, true));
+  }
+
+  @Test
   void aRunsWorkFollowsItsChangesAndNotTheSizeOfItsTarget() {
     assertThat(entriesReadByARun(20_000)).isLessThan(entriesReadByARun(2_000) * 3 / 2);
   }

@@ -107,6 +107,7 @@ class WorkerTest {
         .satisfies(
             error -> assertThat(error.toString()).contains("BRANCHES", "out of range", "{\"B\":7"));
 
+    assertThat(simulation.read("FRESHET_ERRORS")).hasSize(1);
     simulation
         .log()
         .deploy(Plans.of(2, Bank.ACCOUNTS, Plans.source(4, "OTHER", List.of(), DataType.DATE)));
