@@ -83,7 +83,7 @@ public final class Planner {
         });
   }
 
-  private static PlannedTasks planAll(
+  static PlannedTasks planAll(
       PipelineSql sql, List<SourceTable> tables, PlanBuilder plan, Problems problems) {
     Declarations declarations = new Declarations(sql, tables, problems);
     ObjectPlanner objects = new ObjectPlanner(declarations, plan, problems);

@@ -2,6 +2,7 @@ package dev.freshet.app.pipeline;
 
 import dev.freshet.app.common.FailedException;
 import dev.freshet.app.common.Resources;
+import dev.freshet.app.repair.replay.ReplayTopics;
 import dev.freshet.app.settings.Settings;
 import dev.freshet.connectors.Sources;
 import dev.freshet.schemas.PipelineKafka;
@@ -41,6 +42,11 @@ public final class Destroyer {
             registry.delete(subject);
             report.accept("Deleted the subject " + subject);
           }
+        }
+      }
+      if (settings.kafka().isPresent()) {
+        try (ReplayTopics replays = new ReplayTopics(definition.kafka(settings.kafka().get()))) {
+          replays.deleteAll().forEach(topic -> report.accept("Deleted the topic " + topic));
         }
       }
       topics.ifPresent(

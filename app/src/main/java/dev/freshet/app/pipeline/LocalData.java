@@ -66,6 +66,10 @@ public final class LocalData {
     return folder.resolve("state");
   }
 
+  Path scratch() {
+    return folder.resolve("scratch");
+  }
+
   Path loads() {
     return folder.resolve("loads");
   }

@@ -5,23 +5,35 @@ import dev.freshet.app.settings.WarehouseSettings;
 import dev.freshet.sink.duckdb.DuckDbSettings;
 import dev.freshet.sink.duckdb.DuckDbWarehouse;
 import dev.freshet.sink.snowflake.SnowflakeWarehouse;
+import dev.freshet.sink.warehouse.Removable;
 import dev.freshet.sink.warehouse.Warehouse;
 import java.time.Clock;
+import java.util.Locale;
 
 /** Makes the warehouse that the settings name. It connects when it is first used. */
 public final class Warehouses {
   private Warehouses() {}
 
   public static Warehouse of(PipelineFolder folder, Settings settings) {
-    String name = settings.name().value();
+    return of(folder, settings, settings.name().value(), settings.warehouse().defaultSchema());
+  }
+
+  /** The same warehouse for another pipeline, such as a replay. */
+  static Removable of(PipelineFolder folder, Settings settings, String name, String defaultSchema) {
     if (settings.warehouse() instanceof WarehouseSettings.Snowflake snowflake) {
       return new SnowflakeWarehouse(
-          name, snowflake.account(), snowflake.compaction(), snowflake.rates(), Clock.systemUTC());
+          name,
+          defaultSchema,
+          snowflake.account(),
+          snowflake.compaction(),
+          snowflake.rates(),
+          Clock.systemUTC());
     }
     WarehouseSettings.DuckDb chosen = (WarehouseSettings.DuckDb) settings.warehouse();
     DuckDbSettings usual = DuckDbSettings.in(folder.localData().warehouse());
     return new DuckDbWarehouse(
         name,
+        defaultSchema.toLowerCase(Locale.ROOT),
         new DuckDbSettings(
             usual.directory(),
             chosen.memoryBytes().orElse(usual.memoryBytes()),

@@ -2,17 +2,19 @@ package dev.freshet.sink.snowflake;
 
 import dev.freshet.schemas.plan.Limits;
 import dev.freshet.schemas.plan.Plan;
+import dev.freshet.schemas.plan.QualifiedName;
 import dev.freshet.schemas.plan.Table;
 import dev.freshet.sink.layout.Layout;
 import dev.freshet.sink.layout.LayoutKeeper;
+import dev.freshet.sink.layout.Remover;
 import dev.freshet.sink.layout.StoredTable;
 import dev.freshet.sink.warehouse.Channel;
 import dev.freshet.sink.warehouse.CompactionPolicy;
 import dev.freshet.sink.warehouse.Epoch;
 import dev.freshet.sink.warehouse.QueryResult;
+import dev.freshet.sink.warehouse.Removable;
 import dev.freshet.sink.warehouse.SqlStatement;
 import dev.freshet.sink.warehouse.Usage;
-import dev.freshet.sink.warehouse.Warehouse;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
@@ -24,7 +26,7 @@ import java.util.stream.Collectors;
  * Publishes in Snowflake. Rows and epochs go through Snowpipe Streaming, so a virtual warehouse
  * runs only at the start, for compactions and for queries.
  */
-public final class SnowflakeWarehouse implements Warehouse {
+public final class SnowflakeWarehouse implements Removable {
   /**
    * A row must fit one append, which takes 4 MB compressed and 16 MB before: a row of this size
    * does, even if nothing in it compresses or all of it needs JSON's longest escape. Years have
@@ -57,11 +59,35 @@ public final class SnowflakeWarehouse implements Warehouse {
       Duration compaction,
       CreditRates rates,
       Clock clock) {
-    this(pipeline, settings, compaction, rates, clock, Pacing.DEFAULT);
+    this(pipeline, settings.schema(), settings, compaction, rates, clock);
+  }
+
+  /**
+   * The same, with another schema for the tables whose names give none. Tags keep the usual one.
+   */
+  public SnowflakeWarehouse(
+      String pipeline,
+      String defaultSchema,
+      SnowflakeSettings settings,
+      Duration compaction,
+      CreditRates rates,
+      Clock clock) {
+    this(pipeline, defaultSchema, settings, compaction, rates, clock, Pacing.DEFAULT);
   }
 
   SnowflakeWarehouse(
       String pipeline,
+      SnowflakeSettings settings,
+      Duration compaction,
+      CreditRates rates,
+      Clock clock,
+      Pacing pacing) {
+    this(pipeline, settings.schema(), settings, compaction, rates, clock, pacing);
+  }
+
+  private SnowflakeWarehouse(
+      String pipeline,
+      String defaultSchema,
       SnowflakeSettings settings,
       Duration compaction,
       CreditRates rates,
@@ -72,7 +98,7 @@ public final class SnowflakeWarehouse implements Warehouse {
     SnowflakeDialect dialect = new SnowflakeDialect(settings);
     StreamingClient client = new StreamingClient(settings, clock);
     meter = new Meter(rates);
-    layout = new Layout(pipeline, settings.schema(), dialect);
+    layout = new Layout(pipeline, defaultSchema, dialect);
     grants = new Grants(settings, layout, dialect);
     session = new SnowflakeSession(pipeline, settings, clock);
     keeper = new LayoutKeeper(layout, session);
@@ -179,6 +205,16 @@ public final class SnowflakeWarehouse implements Warehouse {
   @Override
   public void dropUnused(Plan published) {
     keeper.dropUnused(published);
+  }
+
+  @Override
+  public List<QualifiedName> strangers(Plan plan) {
+    return new Remover(layout, session).strangers(plan);
+  }
+
+  @Override
+  public int remove() {
+    return new Remover(layout, session).remove(session.schemas()).size();
   }
 
   @Override

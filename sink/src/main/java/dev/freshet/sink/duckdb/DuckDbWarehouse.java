@@ -3,19 +3,21 @@ package dev.freshet.sink.duckdb;
 import dev.freshet.schemas.plan.Column;
 import dev.freshet.schemas.plan.Limits;
 import dev.freshet.schemas.plan.Plan;
+import dev.freshet.schemas.plan.QualifiedName;
 import dev.freshet.schemas.plan.Table;
 import dev.freshet.sink.layout.Identifiers;
 import dev.freshet.sink.layout.Layout;
 import dev.freshet.sink.layout.LayoutKeeper;
+import dev.freshet.sink.layout.Remover;
 import dev.freshet.sink.layout.StoredTable;
 import dev.freshet.sink.warehouse.Channel;
 import dev.freshet.sink.warehouse.CompactionPolicy;
 import dev.freshet.sink.warehouse.Epoch;
 import dev.freshet.sink.warehouse.QueryResult;
+import dev.freshet.sink.warehouse.Removable;
 import dev.freshet.sink.warehouse.SqlStatement;
 import dev.freshet.sink.warehouse.SqlStatement.Purpose;
 import dev.freshet.sink.warehouse.Usage;
-import dev.freshet.sink.warehouse.Warehouse;
 import dev.freshet.sink.warehouse.WarehouseException;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
@@ -29,9 +31,10 @@ import java.util.Set;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /** The embedded warehouse: one file, which one process has open at a time. */
-public final class DuckDbWarehouse implements Warehouse {
+public final class DuckDbWarehouse implements Removable {
   /** DuckDB's timestamps with nanoseconds end in 2262, so it keeps microseconds. */
   public static final Limits LIMITS =
       new Limits(
@@ -61,8 +64,13 @@ public final class DuckDbWarehouse implements Warehouse {
           });
 
   public DuckDbWarehouse(String pipeline, DuckDbSettings settings) {
+    this(pipeline, "main", settings);
+  }
+
+  /** Several pipelines in one process may share the file. */
+  public DuckDbWarehouse(String pipeline, String defaultSchema, DuckDbSettings settings) {
     this.database = new Database(settings);
-    this.layout = new Layout(pipeline, "main", dialect);
+    this.layout = new Layout(pipeline, defaultSchema, dialect);
     this.channels = new Channels(database, layout);
     queryTimer.setRemoveOnCancelPolicy(true);
   }
@@ -175,6 +183,27 @@ public final class DuckDbWarehouse implements Warehouse {
           keeper(transaction).dropUnused(published);
           transaction.execute(channels.deleteUnusedTokens(published));
         });
+  }
+
+  @Override
+  public List<QualifiedName> strangers(Plan plan) {
+    try (Transaction transaction = new Transaction(database)) {
+      return new Remover(layout, transaction).strangers(plan);
+    }
+  }
+
+  @Override
+  public int remove() {
+    try (Transaction transaction = new Transaction(database)) {
+      List<QualifiedName> views = new Remover(layout, transaction).remove(transaction.schemas());
+      Stream.concat(
+              views.stream().flatMap(view -> view.schema().stream()), Stream.of(layout.schema()))
+          .distinct()
+          .filter(schema -> transaction.entries(schema).filter(List::isEmpty).isPresent())
+          .forEach(schema -> transaction.execute("DROP SCHEMA " + Identifiers.quote(schema)));
+      transaction.commit();
+      return views.size();
+    }
   }
 
   @Override

@@ -106,6 +106,10 @@ final class Transaction implements SqlSession, AutoCloseable {
     return found.isEmpty() ? Optional.empty() : Optional.of(entries);
   }
 
+  List<String> schemas() {
+    return rows(ENTRIES).stream().map(row -> row.get(0).asText()).distinct().toList();
+  }
+
   @Override
   public void close() {
     database.release(connection);

@@ -1,0 +1,43 @@
+package dev.freshet.app.cli;
+
+import dev.freshet.app.common.FailedException;
+import dev.freshet.app.common.Json;
+import dev.freshet.app.common.UsageException;
+import dev.freshet.app.print.TextTable;
+import dev.freshet.app.repair.RepairApi;
+import java.time.Duration;
+
+/** Waits for a job of the pipeline's, and shows its progress. Ctrl-C cancels it. */
+final class Following {
+  private static final Duration PROGRESS_INTERVAL = Duration.ofSeconds(3);
+  private static final Duration TO_CLEAN_UP = Duration.ofMinutes(1);
+
+  private Following() {}
+
+  static <T> T resultOf(RepairApi.Ticket ticket, RepairApi repairs, Class<T> type, Cli cli)
+      throws InterruptedException {
+    cli.stop().allow(TO_CLEAN_UP);
+    String shown = "";
+    long shownAt = System.nanoTime() - PROGRESS_INTERVAL.toNanos();
+    while (true) {
+      boolean cancel = cli.stop().isRequestedWithin(Duration.ZERO);
+      RepairApi.JobState state = repairs.follow(new RepairApi.Follow(ticket.job(), cancel));
+      if (state.done()) {
+        String error = state.error().orElse("");
+        return Json.MAPPER.convertValue(
+            state
+                .result()
+                .orElseThrow(
+                    () -> state.invalid() ? new UsageException(error) : new FailedException(error)),
+            type);
+      }
+      if (!state.progress().isEmpty()
+          && !state.progress().equals(shown)
+          && System.nanoTime() - shownAt >= PROGRESS_INTERVAL.toNanos()) {
+        shown = state.progress();
+        shownAt = System.nanoTime();
+        cli.console().err().println(TextTable.printable(shown));
+      }
+    }
+  }
+}

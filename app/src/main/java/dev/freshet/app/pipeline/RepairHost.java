@@ -1,0 +1,111 @@
+package dev.freshet.app.pipeline;
+
+import dev.freshet.app.common.FailedException;
+import dev.freshet.app.deploy.Revision;
+import dev.freshet.app.repair.Host;
+import dev.freshet.app.settings.Settings;
+import dev.freshet.connectors.Capture;
+import dev.freshet.schemas.PipelineKafka;
+import dev.freshet.schemas.plan.Limits;
+import dev.freshet.schemas.plan.Plan;
+import dev.freshet.schemas.source.SourceTable;
+import dev.freshet.sink.Sink;
+import dev.freshet.sink.warehouse.Removable;
+import dev.freshet.sink.warehouse.Warehouse;
+import dev.freshet.sql.PipelineSql;
+import dev.freshet.sql.SqlFile;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Future;
+import java.util.function.UnaryOperator;
+
+/** The leader's parts, as the repairs see them. */
+record RepairHost(
+    Definition definition,
+    Backbone backbone,
+    Capture capture,
+    Deployer deployer,
+    Sink sink,
+    Warehouse warehouse)
+    implements Host {
+
+  @Override
+  public Settings settings() {
+    return definition.settings();
+  }
+
+  @Override
+  public PipelineKafka kafka() {
+    return backbone.kafka();
+  }
+
+  @Override
+  public Future<Void> awaitVisible(long epoch) {
+    return sink.awaitVisible(epoch);
+  }
+
+  @Override
+  public Plan plan(int version) {
+    return backbone.plans().get(version);
+  }
+
+  @Override
+  public Plan livePlan() {
+    return live().plan();
+  }
+
+  @Override
+  public List<SqlFile> liveFiles() {
+    return live().files();
+  }
+
+  @Override
+  public PipelineSql parse(List<SqlFile> files) {
+    return definition.withDeployed(files).sql();
+  }
+
+  @Override
+  public int deploy(String label, UnaryOperator<Plan> change) {
+    Optional<Revision> pending = backbone.standing().pending();
+    if (pending.isPresent()) {
+      throw new FailedException(
+          "Plan %d is on its way. Try again once it is live, or replace it with `freshet deploy`."
+              .formatted(pending.get().version()));
+    }
+    Planning planning =
+        new Planning() {
+          @Override
+          public List<SourceTable> catalog(Definition unused, Optional<Plan> live) {
+            return List.of();
+          }
+
+          @Override
+          public Plan plan(
+              Definition unused,
+              List<SourceTable> catalog,
+              Optional<Plan> previous,
+              Limits limits) {
+            return change.apply(previous.orElseThrow());
+          }
+        };
+    return deployer.deploy(DeployOrder.again(Revision.Cause.BACKFILL, label, planning)).version();
+  }
+
+  @Override
+  public Removable warehouseOf(String pipeline, String defaultSchema) {
+    return Warehouses.of(definition.folder(), settings(), pipeline, defaultSchema);
+  }
+
+  @Override
+  public Path scratch() {
+    return definition.folder().localData().scratch();
+  }
+
+  private Revision live() {
+    return backbone
+        .standing()
+        .live()
+        .orElseThrow(() -> new FailedException("No plan is live yet. `freshet status` says why."));
+  }
+}

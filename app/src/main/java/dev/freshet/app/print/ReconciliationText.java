@@ -1,0 +1,71 @@
+package dev.freshet.app.print;
+
+import dev.freshet.app.common.Units;
+import dev.freshet.app.print.TextTable.Cell;
+import dev.freshet.app.repair.reconcile.Reconciliation;
+import dev.freshet.app.repair.reconcile.Reconciliation.Compared;
+import dev.freshet.app.repair.reconcile.Reconciliation.Verdict;
+import java.io.PrintWriter;
+import java.util.List;
+import java.util.StringJoiner;
+
+/** What {@code reconcile} has found, for people. */
+public final class ReconciliationText {
+  private ReconciliationText() {}
+
+  public static void print(Reconciliation found, PrintWriter out) {
+    if (found.tables().isEmpty()) {
+      out.println("The pipeline reads no database, so there is nothing to compare.");
+      return;
+    }
+    TextTable table =
+        new TextTable(out, List.of("table", "source", "in source", "in warehouse", "result"));
+    for (Compared each : found.tables()) {
+      boolean compared = each.verdict() != Verdict.UNPUBLISHED;
+      table.add(
+          List.of(
+              Cell.left(each.table()),
+              Cell.left(each.source()),
+              Cell.right(compared ? Units.count(each.sourceRows()) : ""),
+              Cell.right(compared ? Units.count(each.warehouseRows()) : ""),
+              Cell.left(result(each))));
+    }
+    table.flush();
+    List<Compared> different =
+        found.tables().stream().filter(each -> each.verdict() == Verdict.DIFFERENT).toList();
+    for (Compared each : different) {
+      out.printf("%nIn %s:%n", TextTable.printable(each.table()));
+      each.examples()
+          .forEach(row -> out.printf("  %-7s  %s%n", row.kind(), TextTable.printable(row.key())));
+      if (each.examples().size() == Reconciliation.MOST_EXAMPLES) {
+        out.printf("  (the first %d)%n", Reconciliation.MOST_EXAMPLES);
+      }
+    }
+    found.stopped().forEach(why -> out.printf("%n%s%n", TextTable.printable(why)));
+    if (found.stopped().isEmpty() && !different.isEmpty()) {
+      out.printf(
+          "%nIf the database has changed without logging it, run `freshet backfill %1$s`.%n"
+              + "If the warehouse has been changed by hand, run `freshet backfill %1$s --rewrite`.%n",
+          TextTable.printable(different.size() == 1 ? different.get(0).table() : "TABLE"));
+    }
+  }
+
+  private static String result(Compared table) {
+    if (table.verdict() == Verdict.UNPUBLISHED) {
+      return "not compared: PUBLISH = FALSE";
+    }
+    StringJoiner counts = new StringJoiner(", ", "DIFFERENT: ", "").setEmptyValue("equal");
+    addUnlessZero(counts, table.missing(), "missing");
+    addUnlessZero(counts, table.extra(), "extra");
+    addUnlessZero(counts, table.changed(), "changed");
+    return table.errorRows() == 0
+        ? counts.toString()
+        : "%s (%s in freshet_errors)".formatted(counts, Units.count(table.errorRows(), "row"));
+  }
+
+  private static void addUnlessZero(StringJoiner counts, long count, String kind) {
+    if (count > 0) {
+      counts.add(Units.count(count) + " " + kind);
+    }
+  }
+}

@@ -1,0 +1,155 @@
+package dev.freshet.app.repair;
+
+import dev.freshet.app.common.Plans;
+import dev.freshet.app.common.Units;
+import dev.freshet.app.common.UsageException;
+import dev.freshet.app.repair.RepairApi.Backfilling;
+import dev.freshet.connectors.SourceStatus;
+import dev.freshet.schemas.plan.Node;
+import dev.freshet.schemas.plan.Plan;
+import dev.freshet.schemas.plan.Table;
+import dev.freshet.schemas.source.SourceDefinition;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** Decides what a backfill means for the thing that it names, and starts it. */
+final class Backfills {
+  private final Host host;
+  private final RepairApi.Backfill request;
+  private final Plan plan;
+
+  /** By the name of its source, each table that files or a topic fill. */
+  private final Map<String, Table> loaded = new HashMap<>();
+
+  private Backfills(Host host, RepairApi.Backfill request) {
+    this.host = host;
+    this.request = request;
+    this.plan = host.livePlan();
+    for (SourceDefinition source : host.parse(host.liveFiles()).sources()) {
+      Names.loadedBy(source)
+          .flatMap(into -> into.in(plan))
+          .ifPresent(table -> loaded.put(source.name(), table));
+    }
+  }
+
+  /** A source comes before a table of the same name. */
+  static Backfilling start(Host host, RepairApi.Backfill request) {
+    return new Backfills(host, request).start();
+  }
+
+  private Backfilling start() {
+    List<Table> ofDatabase = Names.tablesOfDatabase(plan, request.name());
+    Table table = ofDatabase.isEmpty() ? find() : ofDatabase.get(0);
+    if (request.reload() && request.rewrite()) {
+      throw new UsageException("Choose one of --reload and --rewrite.");
+    } else if (loaded.containsValue(table) && !request.rewrite()) {
+      return reload(table);
+    } else if (request.reload()) {
+      throw new UsageException("--reload is for a table that files or a Kafka topic fill.");
+    } else if (table.halted().isPresent()) {
+      throw new UsageException(
+          "%s is halted, and only a deploy can mend it: %s"
+              .formatted(shown(table), table.halted().get()));
+    } else if (table.origin().isPresent() && !request.rewrite()) {
+      return new Backfilling(snapshot(table, !ofDatabase.isEmpty()), OptionalInt.empty());
+    } else if (TableIds.remembers(table) && !request.rewrite()) {
+      throw new UsageException(whyNotDerivable(table));
+    }
+    return renew(ofDatabase.isEmpty() ? List.of(table) : ofDatabase, false);
+  }
+
+  private Table find() {
+    for (Map.Entry<String, Table> source : loaded.entrySet()) {
+      if (Names.means(request.name(), source.getKey())) {
+        return source.getValue();
+      }
+    }
+    try {
+      return Plans.find(plan, request.name());
+    } catch (UsageException e) {
+      List<String> sources =
+          host.capture().status().sources().stream()
+              .map(SourceStatus::name)
+              .filter(name -> !name.startsWith("files:"))
+              .map(Plans::shown)
+              .toList();
+      throw sources.isEmpty()
+          ? e
+          : new UsageException(
+              "%s Or name a source: %s.".formatted(e.getMessage(), Units.some(sources)));
+    }
+  }
+
+  private String snapshot(Table table, boolean wholeSource) {
+    String source = table.origin().orElseThrow().source();
+    boolean stopped =
+        host.capture().status().sources().stream()
+            .anyMatch(
+                each -> each.name().equals(source) && each.state() == SourceStatus.State.STOPPED);
+    if (wholeSource || stopped) {
+      host.capture().backfill(source);
+      return "Reading every table of %s again%s."
+          .formatted(Plans.shown(source), wholeSource ? "" : ", since it has stopped");
+    }
+    host.capture().backfill(source, Optional.of(table.name()));
+    return "Reading %s again from %s.".formatted(shown(table), Plans.shown(source));
+  }
+
+  private Backfilling reload(Table table) {
+    if (!request.reload()) {
+      throw new UsageException(
+          ("Files or a Kafka topic fill %s, and they may no longer hold all its rows. To empty it"
+                  + " and load all that they still hold, add --reload. To write the rows that it has to the warehouse again, add --rewrite.")
+              .formatted(shown(table)));
+    }
+    Plan next = Renewal.of(plan, Set.of(table.id()), Set.of(table.id()));
+    List<String> wouldRepeat =
+        next.tables().stream()
+            .filter(each -> plan.table(each.id()).isEmpty() && each.predecessor().isPresent())
+            .map(Backfills::shown)
+            .toList();
+    if (!wouldRepeat.isEmpty()) {
+      throw new UsageException(
+          "Reloading %s would show every row as new to %s. Drop those first, with a deploy."
+              .formatted(shown(table), Units.some(wouldRepeat)));
+    }
+    return renew(List.of(table), true);
+  }
+
+  private Backfilling renew(List<Table> tables, boolean empties) {
+    Set<Integer> ids = tables.stream().map(Table::id).collect(Collectors.toSet());
+    Set<Integer> emptied = empties ? ids : Set.of();
+    int version = host.deploy("backfill " + request.name(), live -> Renewal.of(live, ids, emptied));
+    List<String> renewed =
+        Plans.userTables(Renewal.of(plan, ids, emptied)).stream()
+            .filter(table -> plan.table(table.id()).isEmpty())
+            .map(Backfills::shown)
+            .toList();
+    return new Backfilling(
+        "Building %s anew. Readers see the old rows until the new ones are whole."
+            .formatted(Units.some(renewed)),
+        OptionalInt.of(version));
+  }
+
+  private static String whyNotDerivable(Table table) {
+    if (table.query() instanceof Node.Stream) {
+      return "%s is a stream, and no query can tell which of its changes are unread. Backfill the table that it watches."
+          .formatted(shown(table));
+    }
+    return ("%1$s holds %2$s, which no query can derive from today's rows. `freshet replay --into"
+            + " SCHEMA` builds it from the log, beside this one. To write its rows to the warehouse"
+            + " again, add --rewrite.")
+        .formatted(
+            shown(table),
+            table.query() instanceof Node.History ? "past versions" : "what tasks have written");
+  }
+
+  private static String shown(Table table) {
+    return Plans.shown(table.name());
+  }
+}

@@ -1,0 +1,52 @@
+package dev.freshet.app.repair;
+
+import dev.freshet.app.settings.Settings;
+import dev.freshet.connectors.Capture;
+import dev.freshet.schemas.PipelineKafka;
+import dev.freshet.schemas.plan.Plan;
+import dev.freshet.sink.warehouse.Removable;
+import dev.freshet.sink.warehouse.Warehouse;
+import dev.freshet.sql.PipelineSql;
+import dev.freshet.sql.SqlFile;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.Future;
+import java.util.function.UnaryOperator;
+
+/** What the repairs need of the pipeline that this process leads. */
+public interface Host {
+  Settings settings();
+
+  PipelineKafka kafka();
+
+  Capture capture();
+
+  Warehouse warehouse();
+
+  /** Completes when the warehouse's readers see an epoch. */
+  Future<Void> awaitVisible(long epoch);
+
+  /** A plan that is known to have been deployed. */
+  Plan plan(int version);
+
+  /** The plan that governs the end of the log. It fails if there is none yet. */
+  Plan livePlan();
+
+  /** The live plan's SQL, without secrets. */
+  List<SqlFile> liveFiles();
+
+  /** Reads such files with this process's environment. */
+  PipelineSql parse(List<SqlFile> files);
+
+  /**
+   * Starts to deploy a successor to the live plan, under the same SQL, and returns its version. It
+   * fails during another deploy.
+   */
+  int deploy(String label, UnaryOperator<Plan> change);
+
+  /** The same warehouse, as another pipeline with another default schema would have it. */
+  Removable warehouseOf(String pipeline, String defaultSchema);
+
+  /** A folder on the state's disk, of which nothing need outlive the process. */
+  Path scratch();
+}

@@ -1,0 +1,177 @@
+package dev.freshet.app.repair.reconcile;
+
+import dev.freshet.app.common.Plans;
+import dev.freshet.app.common.Units;
+import dev.freshet.app.common.UsageException;
+import dev.freshet.app.repair.ChangeLog;
+import dev.freshet.app.repair.Host;
+import dev.freshet.app.repair.Job;
+import dev.freshet.app.repair.Names;
+import dev.freshet.app.repair.reconcile.Reconciliation.Compared;
+import dev.freshet.app.repair.reconcile.Reconciliation.Verdict;
+import dev.freshet.connectors.CaptureStatus;
+import dev.freshet.connectors.Cut;
+import dev.freshet.connectors.SourceStatus;
+import dev.freshet.schemas.plan.Plan;
+import dev.freshet.schemas.plan.Table;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.Future;
+import java.util.stream.Collectors;
+
+/**
+ * Compares the databases' tables with the warehouse's. The warehouse stands at an epoch, and a
+ * picture of the database at some earlier transaction. The changes between the two are in the log,
+ * and are applied to the picture. So nothing is paused, and no row is left out for being busy.
+ */
+public final class Reconciler {
+  private static final int ROWS_BETWEEN_REPORTS = 10_000;
+
+  private final Host host;
+  private final Job job;
+  private final List<Compared> compared = new ArrayList<>();
+  private final List<String> stopped = new ArrayList<>();
+  private long rowsRead;
+
+  private Reconciler(Host host, Job job) {
+    this.host = host;
+    this.job = job;
+  }
+
+  /** Compares the sources and tables that are named, or all. */
+  public static Reconciliation run(Host host, List<String> names, Job job)
+      throws InterruptedException {
+    job.report("Waiting for capture to start.");
+    job.awaitUntil(() -> isUnderWay(host.capture().status()));
+    Map<String, List<Table>> bySource =
+        chosen(host.livePlan(), names).stream()
+            .collect(
+                Collectors.groupingBy(
+                    table -> table.origin().orElseThrow().source(),
+                    TreeMap::new,
+                    Collectors.toList()));
+    Reconciler reconciler = new Reconciler(host, job);
+    for (Map.Entry<String, List<Table>> source : bySource.entrySet()) {
+      reconciler.compareSource(source.getKey(), source.getValue());
+    }
+    return new Reconciliation(reconciler.compared, reconciler.stopped);
+  }
+
+  private static boolean isUnderWay(CaptureStatus capture) {
+    return capture.state() == CaptureStatus.State.RUNNING;
+  }
+
+  private static List<Table> chosen(Plan plan, List<String> names) {
+    if (names.isEmpty()) {
+      return plan.tables().stream().filter(table -> table.origin().isPresent()).toList();
+    }
+    List<Table> tables = new ArrayList<>();
+    for (String name : names) {
+      List<Table> ofSource = Names.tablesOfDatabase(plan, name);
+      tables.addAll(ofSource.isEmpty() ? List.of(Plans.find(plan, name)) : ofSource);
+      if (tables.get(tables.size() - 1).origin().isEmpty()) {
+        throw new UsageException(
+            "%s comes from no database, so there is nothing to compare it with.".formatted(name));
+      }
+    }
+    return tables.stream().distinct().toList();
+  }
+
+  private void compareSource(String source, List<Table> tables) throws InterruptedException {
+    List<Table> published = tables.stream().filter(Table::published).toList();
+    if (!published.isEmpty()) {
+      comparePublished(source, published);
+    }
+    tables.stream()
+        .filter(table -> !table.published())
+        .map(Reconciler::unpublished)
+        .forEach(compared::add);
+    whyStopped(source).ifPresent(stopped::add);
+  }
+
+  private void comparePublished(String source, List<Table> tables) throws InterruptedException {
+    try (Scratch scratch = new Scratch(host.scratch().resolve("reconcile"));
+        ChangeLog log = new ChangeLog(host.kafka(), job);
+        Cut cut = host.capture().cut(source, tables)) {
+      job.onCancel(cut::close);
+      LogWindow window = new LogWindow(log);
+      job.report(
+          "Taking a snapshot of %s, which waits for its open transactions."
+              .formatted(Plans.shown(source)));
+      cut.take();
+      Optional<Long> caughtUp = catchUp(source, cut);
+
+      Map<Integer, LaterChanges> later = new HashMap<>();
+      for (Table table : tables) {
+        later.put(table.id(), new LaterChanges(table, log.partitions(), scratch.newShelf()));
+      }
+      for (Table table : tables) {
+        rowsRead = 0;
+        Comparison.Sides sides =
+            (inWarehouse, inSource) -> {
+              long epoch =
+                  PublishedRows.read(host, table, inWarehouse.andThen(row -> count(table)));
+              // An epoch that changes nothing becomes visible without being published.
+              caughtUp.ifPresent(
+                  least ->
+                      window.readThrough(
+                          Math.max(epoch, least), cut.firstLaterTransaction(), later));
+              Objects.requireNonNull(later.get(table.id()))
+                  .bringUpToDate(
+                      rows -> cut.read(table, rows.andThen(row -> count(table))), inSource);
+            };
+        compared.add(Comparison.of(table, sides, scratch.newShelf()));
+        later.remove(table.id());
+      }
+    }
+  }
+
+  /** A visible epoch that holds all of the picture, unless the source has stopped before it. */
+  private Optional<Long> catchUp(String source, Cut cut) throws InterruptedException {
+    job.report("Waiting for capture to reach the snapshot of %s.".formatted(Plans.shown(source)));
+    job.awaitUntil(() -> cut.epoch().isDone() || whyStopped(source).isPresent());
+    if (!cut.epoch().isDone()) {
+      return Optional.empty();
+    }
+    long epoch = Job.valueOf(cut.epoch());
+    job.report("Waiting for epoch %s to be published.".formatted(Units.count(epoch)));
+    Future<Void> visible = host.awaitVisible(epoch);
+    try {
+      job.awaitUntil(visible::isDone);
+      Job.valueOf(visible);
+    } finally {
+      visible.cancel(false);
+    }
+    return Optional.of(epoch);
+  }
+
+  private Optional<String> whyStopped(String source) {
+    return host.capture().status().sources().stream()
+        .filter(each -> each.name().equals(source) && each.state() == SourceStatus.State.STOPPED)
+        .findAny()
+        .map(
+            each ->
+                "Source %s has stopped. %s"
+                    .formatted(Plans.shown(source), each.trouble().orElse("")));
+  }
+
+  private void count(Table table) {
+    if (rowsRead++ % ROWS_BETWEEN_REPORTS == 0) {
+      job.check();
+      job.report(
+          "Comparing %s: %s read."
+              .formatted(Plans.shown(table.name()), Units.count(rowsRead - 1, "row")));
+    }
+  }
+
+  private static Compared unpublished(Table table) {
+    String source = Plans.shown(table.origin().orElseThrow().source());
+    return new Compared(
+        Plans.shown(table.name()), source, Verdict.UNPUBLISHED, 0, 0, 0, 0, 0, 0, List.of());
+  }
+}

@@ -1,0 +1,153 @@
+package dev.freshet.app.repair.replay;
+
+import dev.freshet.app.common.FailedException;
+import dev.freshet.app.common.Resources;
+import dev.freshet.app.common.Units;
+import dev.freshet.app.repair.ChangeLog;
+import dev.freshet.app.repair.Job;
+import dev.freshet.schemas.PipelineKafka;
+import dev.freshet.schemas.plan.Plan;
+import dev.freshet.schemas.plan.PlanHistory;
+import dev.freshet.schemas.plan.Table;
+import dev.freshet.schemas.plan.TableTopic;
+import dev.freshet.sink.Sink;
+import dev.freshet.sink.SinkStatus;
+import dev.freshet.sink.warehouse.Warehouse;
+import dev.freshet.topology.WorkerSettings;
+import dev.freshet.topology.Workers;
+import dev.freshet.topology.WorkersStatus;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.Future;
+
+/** One run of a replay's own workers and sink, which are the same code as the live ones. */
+final class Attempt {
+  private static final Duration LOOK_INTERVAL = Duration.ofMillis(500);
+  private static final int LOOKS_PER_PURGE = 20;
+  private static final int MOST_WORKER_FAILURES = 3;
+
+  private final Blueprint blueprint;
+  private final PipelineKafka kafka;
+  private final ReplayTopics topics;
+  private final List<Table> published;
+  private final Map<Integer, TableTopic> landed = new HashMap<>();
+
+  /** Takes the changes of tables that are gone by the end. */
+  private final TableTopic unread;
+
+  private int workerFailures;
+  private boolean workersAreDown;
+
+  /** The published tables have the names that they get in the warehouse. */
+  Attempt(Blueprint blueprint, List<Table> published, PipelineKafka kafka, ReplayTopics topics) {
+    this.blueprint = blueprint;
+    this.published = published;
+    this.kafka = kafka;
+    this.topics = topics;
+    // Only our sink reads these topics, and it asks no registry.
+    unread = new TableTopic(kafka.tableTopicPrefix() + "unread", 0, 0);
+    published.forEach(
+        table ->
+            landed.put(table.id(), new TableTopic(kafka.tableTopicPrefix() + table.id(), 0, 0)));
+  }
+
+  /** Returns the sink's status once the warehouse has the last epoch. It leaves the topics. */
+  SinkStatus run(ChangeLog log, Warehouse warehouse, WorkerSettings settings, Clock clock, Job job)
+      throws InterruptedException {
+    List<String> names = new ArrayList<>(List.of(unread.name()));
+    landed.values().forEach(topic -> names.add(topic.name()));
+    topics.create(kafka, names);
+    try (Resources parts = new Resources()) {
+      Plan last = withTopics(blueprint.plans().last());
+      LogCopy copy =
+          parts.add(
+              new LogCopy(
+                  log,
+                  kafka,
+                  out ->
+                      new Script(
+                          blueprint.stretch(),
+                          logged -> withTopics(blueprint.plans().of(logged)),
+                          last,
+                          out)));
+      Workers workers = parts.add(Workers.start(kafka, settings));
+      Sink sink = parts.add(Sink.start(kafka, new SamePlans(last.version()), warehouse, clock));
+      Future<Void> visible = sink.awaitVisible(Script.lastEpoch(blueprint.stretch()));
+      for (int looks = 1; !visible.isDone(); looks++) {
+        long due = System.nanoTime() + LOOK_INTERVAL.toNanos();
+        while (!visible.isDone() && System.nanoTime() - due < 0) {
+          copy.step();
+        }
+        copy.workersHaveRead(topics.offsets(kafka.workersGroup()));
+        if (looks % LOOKS_PER_PURGE == 0) {
+          topics.purge(kafka, unread.name());
+        }
+        watch(workers.status());
+        job.report(describe(sink.status(), copy));
+      }
+      Job.valueOf(visible);
+      return sink.status();
+    }
+  }
+
+  private Plan withTopics(Plan plan) {
+    Map<Integer, TableTopic> chosen = new HashMap<>();
+    plan.tables().stream()
+        .filter(Table::published)
+        .forEach(table -> chosen.put(table.id(), landed.getOrDefault(table.id(), unread)));
+    return plan.withTopics(chosen);
+  }
+
+  /**
+   * Workers start again by themselves, but a fault in the log or the SQL would come back for ever.
+   */
+  private void watch(WorkersStatus workers) {
+    boolean down = workers.phase() == WorkersStatus.Phase.FAILED;
+    if (down && !workersAreDown && ++workerFailures == MOST_WORKER_FAILURES) {
+      throw new FailedException(
+          "The replay's workers keep failing: " + workers.trouble().orElse(""));
+    }
+    workersAreDown = down;
+  }
+
+  private String describe(SinkStatus sink, LogCopy copy) {
+    for (SinkStatus.Trouble trouble : sink.troubles()) {
+      if (trouble.kind() != SinkStatus.Trouble.Kind.UNAVAILABLE) {
+        throw new FailedException(trouble.message());
+      }
+    }
+    long all = blueprint.stretch().last().epoch();
+    long done = sink.reported().map(SinkStatus.Point::epoch).orElse(0L);
+    if (!sink.troubles().isEmpty()) {
+      return "Waiting: " + sink.troubles().get(0).message();
+    } else if (done > all) {
+      return "Landing the last %s.".formatted(Units.count(sink.lagRecords(), "row"));
+    }
+    return "Replayed %s of %s, and read %s of changes."
+        .formatted(Units.count(done), Units.count(all, "epoch"), Units.bytes(copy.bytesRead()));
+  }
+
+  /** To the sink, every plan has just the tables of the last, so it lands no others. */
+  private final class SamePlans implements PlanHistory {
+    private final int lastVersion;
+
+    SamePlans(int lastVersion) {
+      this.lastVersion = lastVersion;
+    }
+
+    @Override
+    public Optional<Plan> latest() {
+      return Optional.of(get(lastVersion));
+    }
+
+    @Override
+    public Plan get(int version) {
+      return new Plan(version, published, 0, Map.of(), landed);
+    }
+  }
+}

@@ -1,0 +1,77 @@
+package dev.freshet.app.repair.replay;
+
+import dev.freshet.app.common.Plans;
+import dev.freshet.app.common.UsageException;
+import dev.freshet.app.repair.Names;
+import dev.freshet.app.repair.replay.Survey.Stretch;
+import dev.freshet.schemas.plan.Limits;
+import dev.freshet.schemas.plan.Plan;
+import dev.freshet.schemas.plan.QualifiedName;
+import dev.freshet.schemas.plan.Table;
+import dev.freshet.schemas.plan.Task;
+import dev.freshet.schemas.source.DeclaredTable;
+import dev.freshet.sql.PipelineSql;
+import dev.freshet.sql.Replanning;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/**
+ * All that is settled before a replay runs.
+ *
+ * @param notes what its user may not expect
+ */
+record Blueprint(Stretch stretch, ReplayPlans plans, List<String> notes) {
+  /** Throws {@link UsageException} if the log cannot feed the SQL. */
+  static Blueprint of(Stretch stretch, PipelineSql sql, Limits limits) {
+    Plan logged = ReplayPlans.lastDeployed(stretch.steps());
+    Replanning.Partial folder = Replanning.over(logged, sql, limits);
+    Likeness likeness = new Likeness(logged, folder.plan(), !folder.problems().isEmpty());
+    List<String> notes = new ArrayList<>();
+    List<Table> halted =
+        likeness.carried().stream().filter(table -> table.halted().isPresent()).toList();
+    if (halted.isEmpty()) {
+      folder
+          .problems()
+          .forEach(
+              problem ->
+                  notes.add("Left out, since it does not fit the tables of that time: " + problem));
+    }
+    halted.forEach(
+        table -> notes.add(Plans.shown(table.name()) + " has the rows with which it was halted."));
+    checkLoaded(sql, logged, likeness, notes);
+    for (Task task : likeness.ownTasks()) {
+      if (stretch.steps().stream().allMatch(step -> step.plan().task(task.name()).isEmpty())) {
+        notes.add(
+            "The log has no run of the task %s, so it has not run."
+                .formatted(Plans.shown(task.name())));
+      }
+    }
+    ReplayPlans plans =
+        new ReplayPlans(
+            stretch.steps(), likeness, plan -> Replanning.over(plan, sql, limits).plan());
+    return new Blueprint(stretch, plans, notes);
+  }
+
+  /** The log holds what files and topics gave in the layout of that time, and not their text. */
+  private static void checkLoaded(
+      PipelineSql sql, Plan logged, Likeness likeness, List<String> notes) {
+    Set<QualifiedName> loaded =
+        sql.sources().stream()
+            .flatMap(source -> Names.loadedBy(source).stream())
+            .map(DeclaredTable::name)
+            .collect(Collectors.toSet());
+    for (Table table : likeness.ownTables()) {
+      String name = Plans.shown(table.name());
+      if (loaded.contains(table.name()) && logged.table(table.name()).isPresent()) {
+        throw new UsageException(
+            ("The log holds the rows of %s as plan %d declared it, and the folder declares it"
+                    + " otherwise. For the replay, declare it as it was then.")
+                .formatted(name, logged.version()));
+      } else if (loaded.contains(table.name())) {
+        notes.add("The log has no rows for %s, so it is empty.".formatted(name));
+      }
+    }
+  }
+}

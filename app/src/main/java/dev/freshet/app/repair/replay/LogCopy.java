@@ -1,0 +1,127 @@
+package dev.freshet.app.repair.replay;
+
+import dev.freshet.app.common.FailedException;
+import dev.freshet.app.common.Failures;
+import dev.freshet.app.repair.ChangeLog;
+import dev.freshet.schemas.PipelineKafka;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Writes a replay's change log from the live one, a little ahead of the replay's workers. Each
+ * partition waits only for its own worker, so none keeps a marker from a worker that needs it.
+ */
+final class LogCopy implements AutoCloseable {
+  private static final long MOST_BYTES_AHEAD = 32 << 20;
+
+  /** About what Kafka adds to a record. Without it a run of markers would seem to take no room. */
+  private static final int RECORD_BYTES = 200;
+
+  private final ChangeLog log;
+  private final String topic;
+  private final Producer<byte[], byte[]> producer;
+  private final List<Lane> lanes = new ArrayList<>();
+  private volatile @Nullable Exception failure;
+  private long bytesRead;
+
+  /** Each partition gets a script of its own, which is given where to write. */
+  LogCopy(ChangeLog log, PipelineKafka replay, Function<Consumer<byte[]>, Script> scripts) {
+    this.log = log;
+    this.topic = replay.changesTopic();
+    Map<String, Object> properties = replay.clientProperties();
+    properties.put(ProducerConfig.ENABLE_IDEMPOTENCE_CONFIG, true);
+    properties.put(ProducerConfig.COMPRESSION_TYPE_CONFIG, "lz4");
+    properties.put(ProducerConfig.MAX_REQUEST_SIZE_CONFIG, PipelineKafka.MAX_RECORD_BYTES);
+    properties.put(
+        ProducerConfig.BUFFER_MEMORY_CONFIG, PipelineKafka.MAX_RECORD_BYTES + (4L << 20));
+    producer =
+        new KafkaProducer<>(properties, new ByteArraySerializer(), new ByteArraySerializer());
+    for (int partition = 0; partition < log.partitions(); partition++) {
+      lanes.add(new Lane(partition, scripts));
+    }
+    log.rewind();
+  }
+
+  /** Copies some more, or waits a moment. */
+  void step() {
+    for (Lane lane : lanes) {
+      log.setPaused(lane.partition, lane.script.hasEnded() || lane.bytesAhead > MOST_BYTES_AHEAD);
+    }
+    for (ConsumerRecord<byte[], byte[]> record : log.poll()) {
+      lanes.get(record.partition()).script.accept(record.value());
+    }
+    if (failure != null) {
+      throw new FailedException(
+          "Cannot write the replay's log: " + Failures.describe(failure), failure);
+    }
+  }
+
+  /** Takes the offsets that the workers have committed. */
+  void workersHaveRead(Map<TopicPartition, Long> offsets) {
+    for (Lane lane : lanes) {
+      lane.forgetBefore(offsets.getOrDefault(new TopicPartition(topic, lane.partition), 0L));
+    }
+  }
+
+  /** How much of the copy the workers have read. */
+  long bytesRead() {
+    return bytesRead;
+  }
+
+  @Override
+  public void close() {
+    producer.close(Duration.ZERO);
+  }
+
+  private final class Lane {
+    private final int partition;
+    private final Script script;
+
+    /** Of the unread records. There are no transactions here, so offsets count records. */
+    private final Deque<Integer> sizes = new ArrayDeque<>();
+
+    private long firstUnread;
+    private long bytesAhead;
+
+    Lane(int partition, Function<Consumer<byte[]>, Script> scripts) {
+      this.partition = partition;
+      this.script = scripts.apply(this::send);
+    }
+
+    // The callback hears of a failure.
+    @SuppressWarnings("FutureReturnValueIgnored")
+    private void send(byte[] record) {
+      sizes.add(record.length + RECORD_BYTES);
+      bytesAhead += record.length + RECORD_BYTES;
+      producer.send(
+          new ProducerRecord<>(topic, partition, null, record),
+          (written, cause) -> {
+            if (cause != null) {
+              failure = cause;
+            }
+          });
+    }
+
+    void forgetBefore(long offset) {
+      for (; firstUnread < offset; firstUnread++) {
+        int size = sizes.remove();
+        bytesAhead -= size;
+        bytesRead += size;
+      }
+    }
+  }
+}

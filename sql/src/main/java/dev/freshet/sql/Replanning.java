@@ -1,0 +1,84 @@
+package dev.freshet.sql;
+
+import dev.freshet.schemas.plan.Expr;
+import dev.freshet.schemas.plan.Limits;
+import dev.freshet.schemas.plan.Origin;
+import dev.freshet.schemas.plan.Plan;
+import dev.freshet.schemas.plan.Succession;
+import dev.freshet.schemas.plan.Table;
+import dev.freshet.schemas.problem.InvalidPipelineException;
+import dev.freshet.schemas.problem.Location;
+import dev.freshet.schemas.problem.Problem;
+import dev.freshet.schemas.source.SourceTable;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** Plans SQL over the source tables of a plan from the past, as a replay must. */
+public final class Replanning {
+  /** A first plan of what fits, and the mistakes of the rest. */
+  public record Partial(Plan plan, List<Problem> problems) {}
+
+  private Replanning() {}
+
+  public static Partial over(Plan past, PipelineSql sql, Limits limits) {
+    List<SourceTable> catalog =
+        past.tables().stream()
+            .filter(table -> table.origin().isPresent())
+            .map(Replanning::asSource)
+            .toList();
+    return DeepStack.call(
+        () -> {
+          Problems problems = new Problems();
+          PlanBuilder builder = new PlanBuilder(Optional.empty(), limits, Optional.empty());
+          Plan plan = builder.build(Planner.planAll(sql, catalog, builder, problems).tasks());
+          try {
+            problems.throwIfAny();
+            return new Partial(plan, List.of());
+          } catch (InvalidPipelineException e) {
+            return new Partial(plan, e.problems());
+          }
+        });
+  }
+
+  /**
+   * How a history table or a stream goes on once its inputs have changed, if it can.
+   *
+   * @param planned the tables of the next plan that come before it
+   */
+  public static Optional<Succession> succession(
+      Plan previous, List<Table> planned, Table old, Table next) {
+    Successions successions = new Successions(previous, planned);
+    planned.forEach(table -> successions.noteInitialValues(table.columns(), declared(table)));
+    try {
+      return successions.between(old, next, declared(next));
+    } catch (InvalidPipelineException lost) {
+      return Optional.empty();
+    }
+  }
+
+  private static Declarations.Declared declared(Table table) {
+    return new Declarations.FromSource(table.name(), asSource(table));
+  }
+
+  /** The values that old rows got in new columns are known from how the table was handed over. */
+  private static SourceTable asSource(Table table) {
+    Map<Integer, Expr.Literal> initialValues = new HashMap<>();
+    List<Expr> inherited = table.predecessor().map(Succession::columns).orElse(List.of());
+    for (int column = 0; column < inherited.size(); column++) {
+      if (inherited.get(column) instanceof Expr.Literal value) {
+        initialValues.put(table.columns().get(column).id(), value);
+      }
+    }
+    Origin origin = table.origin().orElse(new Origin("", "", "", List.of()));
+    return new SourceTable(
+        table.name(),
+        origin,
+        table.columns(),
+        table.key(),
+        table.published(),
+        new Location(origin.source(), 1, 1),
+        initialValues);
+  }
+}
