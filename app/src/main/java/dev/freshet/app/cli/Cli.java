@@ -41,6 +41,7 @@ import picocli.CommandLine.ScopeType;
       DemoCommand.class,
       InitCommand.class,
       CheckCommand.class,
+      LockCommand.class,
       ExplainCommand.class,
       GrantsCommand.class,
       RunCommand.class,
@@ -50,6 +51,8 @@ import picocli.CommandLine.ScopeType;
       StreamCommand.class,
       TaskCommand.class,
       TestCommand.class,
+      DeployCommand.class,
+      PlansCommand.class,
       BackfillCommand.class,
       DestroyCommand.class
     })
@@ -181,6 +184,10 @@ public final class Cli {
     if (server != null) {
       throw new UsageException("--server goes only with commands that ask a running pipeline.");
     }
+    return anyFolder();
+  }
+
+  private PipelineFolder anyFolder() {
     Path path =
         (directory == null ? workingDirectory : workingDirectory.resolve(directory)).normalize();
     if (config == null) {
@@ -193,7 +200,15 @@ public final class Cli {
   }
 
   PipelineFolder folder() {
-    PipelineFolder folder = newFolder();
+    return existing(newFolder());
+  }
+
+  /** For a command that takes the folder's SQL to a pipeline, which may run elsewhere. */
+  PipelineFolder folderToSend() {
+    return existing(anyFolder());
+  }
+
+  private PipelineFolder existing(PipelineFolder folder) {
     if (!Files.isDirectory(folder.path())) {
       throw new UsageException("There is no folder " + folder.path() + ".");
     }

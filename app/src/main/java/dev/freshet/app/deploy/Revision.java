@@ -30,7 +30,14 @@ public record Revision(
     RUN,
     DEPLOY,
     SCHEMA_CHANGE,
-    BACKFILL
+    BACKFILL,
+    /** It repeats the live plan, in place of one that cannot go live. Its label says why. */
+    ROLLBACK;
+
+    /** Whether a source or a failed plan is in the way until it is live. */
+    public boolean isUrgent() {
+      return this == SCHEMA_CHANGE || this == ROLLBACK;
+    }
   }
 
   public Revision {

@@ -5,6 +5,7 @@ import dev.freshet.app.common.Failures;
 import dev.freshet.app.common.Json;
 import dev.freshet.app.common.UsageException;
 import dev.freshet.app.console.Graph;
+import dev.freshet.app.deploy.Deploys;
 import dev.freshet.app.settings.HttpSettings;
 import dev.freshet.app.status.History;
 import dev.freshet.app.status.Status;
@@ -96,6 +97,11 @@ public final class ApiClient implements PipelineApi {
     } catch (IOException e) {
       throw unreachable(e);
     }
+  }
+
+  @Override
+  public Deploys deploys() {
+    return new DeployRoutes(this);
   }
 
   @Override

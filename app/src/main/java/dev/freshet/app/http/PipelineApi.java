@@ -1,6 +1,7 @@
 package dev.freshet.app.http;
 
 import dev.freshet.app.console.Graph;
+import dev.freshet.app.deploy.Deploys;
 import dev.freshet.app.status.History;
 import dev.freshet.app.status.Status;
 import dev.freshet.app.task.TaskApi;
@@ -36,4 +37,6 @@ public interface PipelineApi {
   OptionalLong awaitVisible(Duration timeout) throws InterruptedException;
 
   TaskApi tasks();
+
+  Deploys deploys();
 }

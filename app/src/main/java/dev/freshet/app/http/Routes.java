@@ -25,6 +25,7 @@ final class Routes {
     all.add(Route.post("/api/backfill", "{\"name\": \"shop\"}", Routes::backfill));
 
     all.addAll(TaskRoutes.all());
+    all.addAll(DeployRoutes.all());
     all.add(Route.get("/metrics", Routes::metrics).open());
     all.add(Route.get("/healthz", e -> e.text(200, "ok\n")).open());
     all.add(Route.get("/readyz", Routes::ready).open());

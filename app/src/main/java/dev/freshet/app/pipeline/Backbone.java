@@ -7,9 +7,14 @@ import dev.freshet.connectors.LoggedPlans;
 import dev.freshet.schemas.PipelineKafka;
 import dev.freshet.schemas.avro.TableSchemas;
 import dev.freshet.schemas.plan.Plan;
+import dev.freshet.schemas.plan.Table;
+import dev.freshet.schemas.plan.TableTopic;
 import dev.freshet.schemas.registry.RegistryClient;
+import dev.freshet.schemas.registry.RegistryException;
 import dev.freshet.schemas.registry.RegistrySettings;
+import dev.freshet.schemas.registry.SchemaRegistry;
 import dev.freshet.sink.registry.EmbeddedRegistry;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.slf4j.Logger;
@@ -19,6 +24,7 @@ import org.slf4j.LoggerFactory;
 record Backbone(PipelineKafka kafka, Topics topics, PlanLog plans, RegistrySettings registry) {
   private static final Logger LOG = LoggerFactory.getLogger(Backbone.class);
   private static final long RETRY_MILLIS = 2000;
+  private static final int INCOMPATIBLE = 409;
 
   /** Waits for as long as Kafka is down. What it opens is closed with {@code resources}. */
   static Backbone connect(Definition definition, KafkaSettings cluster, Resources resources)
@@ -89,9 +95,33 @@ record Backbone(PipelineKafka kafka, Topics topics, PlanLog plans, RegistrySetti
 
   /** Gives a plan its topics and schemas. It is safe to repeat, and nothing follows from it. */
   Plan provide(Plan planned) {
-    Plan plan =
-        planned.withTopics(TableSchemas.register(new RegistryClient(registry), kafka, planned));
+    Plan plan = planned.withTopics(register(planned));
     topics.createForTables(plan);
     return plan;
+  }
+
+  void forgetSchemas(String topic) {
+    SchemaRegistry client = new RegistryClient(registry);
+    client.delete(topic + "-key");
+    client.delete(topic + "-value");
+  }
+
+  /**
+   * A deploy that died before its plan was stored may have left other schemas under these names.
+   */
+  private Map<Integer, TableTopic> register(Plan planned) {
+    try {
+      return TableSchemas.register(new RegistryClient(registry), kafka, planned);
+    } catch (RegistryException e) {
+      if (e.status() != INCOMPATIBLE) {
+        throw e;
+      }
+      plans.refresh();
+      int firstUnused = plans.latest().map(Plan::nextTableId).orElse(Table.ERRORS_ID + 1);
+      planned.tables().stream()
+          .filter(table -> table.published() && table.id() >= firstUnused)
+          .forEach(table -> forgetSchemas(TableSchemas.topicName(kafka, table)));
+      return TableSchemas.register(new RegistryClient(registry), kafka, planned);
+    }
   }
 }

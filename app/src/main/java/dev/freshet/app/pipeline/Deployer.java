@@ -4,6 +4,7 @@ import dev.freshet.app.deploy.PlanChange;
 import dev.freshet.app.deploy.Proposal;
 import dev.freshet.app.deploy.Proposal.Verdict;
 import dev.freshet.app.deploy.Revision;
+import dev.freshet.connectors.LoggedPlans;
 import dev.freshet.schemas.plan.Limits;
 import dev.freshet.schemas.plan.Plan;
 import dev.freshet.schemas.problem.InvalidPipelineException;
@@ -60,6 +61,38 @@ final class Deployer {
     }
   }
 
+  /** Replaces a plan that is the latest and not live with a copy of the live one. */
+  synchronized void rollBack(int version, String reason) {
+    Standing standing = backbone.standing();
+    Optional<Revision> live = standing.live().filter(it -> it.version() < version);
+    if (live.isPresent() && standing.latest().orElseThrow().version() == version) {
+      Plan plan = standing.next(Optional::orElseThrow).withTopics(live.get().plan().topics());
+      Revision copy =
+          new Revision(
+              plan,
+              live.get().version(),
+              live.get().files(),
+              Revision.Cause.ROLLBACK,
+              Optional.of(reason),
+              clock.instant(),
+              PlanChange.between(Optional.of(plan), plan).toString());
+      if (backbone.plans().append(copy)) {
+        LOG.error("Plan {} has been rolled back. {}", version, reason);
+      }
+    }
+  }
+
+  /** Runs work that no deploy of this process may overlap, unless one has come first. */
+  synchronized void whileLatest(int version, Runnable work) {
+    if (backbone.plans().latest().map(Plan::version).equals(Optional.of(version))) {
+      work.run();
+    }
+  }
+
+  int liveVersion() {
+    return LoggedPlans.read(backbone.kafka()).live();
+  }
+
   /** Empty if the plans have changed meanwhile. */
   private Optional<Proposal> attempt(DeployOrder order, Standing standing) {
     List<SqlFile> files =
@@ -87,6 +120,7 @@ final class Deployer {
     }
     Plan plan = standing.next(planner);
     PlanChange change = PlanChange.between(live, plan);
+    order.planning().check(plan);
     Verdict verdict =
         !change.beyond(order.accepted()).isEmpty()
             ? Verdict.REFUSED

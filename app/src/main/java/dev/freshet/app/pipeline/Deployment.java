@@ -2,12 +2,17 @@ package dev.freshet.app.pipeline;
 
 import dev.freshet.app.common.FailedException;
 import dev.freshet.app.common.Failures;
+import dev.freshet.app.common.Plans;
+import dev.freshet.app.deploy.DeployProgress;
 import dev.freshet.app.deploy.PlanChange.Loss;
+import dev.freshet.app.deploy.PlanLineage;
 import dev.freshet.app.deploy.Proposal;
 import dev.freshet.app.deploy.Revision;
 import dev.freshet.connectors.source.SourceUnavailableException;
 import dev.freshet.schemas.plan.Limits;
 import dev.freshet.schemas.plan.Plan;
+import dev.freshet.schemas.plan.TaskHistory;
+import dev.freshet.schemas.problem.InvalidPipelineException;
 import dev.freshet.schemas.registry.RegistryException;
 import dev.freshet.schemas.source.SourceTable;
 import dev.freshet.sql.StoredSql;
@@ -34,22 +39,28 @@ final class Deployment {
   private final Redeploy redeploy;
   private final Limits limits;
   private final Clock clock;
-  private final CompletableFuture<Void> done = new CompletableFuture<>();
+  private volatile CompletableFuture<Void> done = new CompletableFuture<>();
+  private volatile Optional<String> obstacle = Optional.empty();
   private Optional<List<SourceTable>> inspected = Optional.empty();
   private Duration pause = SHORTEST_PAUSE;
   private Instant due = Instant.MIN;
-  private volatile Optional<String> obstacle = Optional.empty();
+
+  /** The latest plan when the process started, or -1 until that is known. */
+  private int latestAtStart = -1;
+
+  /** The plan that it has deployed, until that is known to have gone live. */
+  private volatile int watched;
 
   Deployment(Definition definition, Redeploy redeploy, Limits limits, Clock clock) {
-    this.redeploy = redeploy;
     this.definition = definition;
+    this.redeploy = redeploy;
     this.limits = limits;
     this.clock = clock;
   }
 
-  /** Does the slow part of an attempt, and finds most mistakes, with no need of Kafka. */
+  /** Does the slow part of a first deploy before Kafka is up, or has any topic of ours. */
   void rehearse() {
-    if (!replaces() && Backbone.mayExist(definition)) {
+    if (!isEmbedded() && Backbone.mayExist(definition)) {
       return;
     }
     try {
@@ -57,20 +68,32 @@ final class Deployment {
       definition.plan(catalog, Optional.empty(), limits);
       inspected = Optional.of(catalog);
     } catch (SourceUnavailableException e) {
-      postpone(e);
+      LOG.debug("Cannot rehearse the deploy", e);
+    } catch (InvalidPipelineException e) {
+      // The embedded broker may turn out to have this SQL, which then outlives a change of schema.
+      if (!isEmbedded()) {
+        throw e;
+      }
     }
   }
 
   /** Tries to deploy if it is time to. It throws what waiting cannot mend. */
   void attempt(Backbone backbone) {
+    watch(backbone.plans());
     if (done.isDone() || clock.instant().isBefore(due)) {
       return;
     }
     try {
-      if (replaces() || backbone.plans().latest().isEmpty()) {
+      Optional<Revision> latest = backbone.plans().latestRevision();
+      if (latestAtStart < 0) {
+        latestAtStart = latest.map(Revision::version).orElse(0);
+      }
+      if (latest.isEmpty() || replaces(latest.get(), backbone.plans())) {
         deploy(backbone);
-      } else {
-        compare(backbone);
+      } else if (!hasOwnSql(latest.get())) {
+        LOG.warn(
+            "The folder's SQL differs from plan {}, which stays deployed. `freshet deploy` replaces it.",
+            latest.get().version());
       }
       finish(backbone);
     } catch (SourceUnavailableException | Topics.UnavailableException e) {
@@ -83,8 +106,46 @@ final class Deployment {
     }
   }
 
-  private boolean replaces() {
-    return redeploy.asked() || isEmbedded();
+  /**
+   * Completes when the pipeline has the plan that it will run, and fails if that was rolled back.
+   */
+  CompletableFuture<Void> done() {
+    return done;
+  }
+
+  /**
+   * False if the plan has since given way to another, so that {@link #done} must be asked again.
+   */
+  boolean stands(PlanLog plans) {
+    watch(plans);
+    return done.isDone() && !done.isCompletedExceptionally();
+  }
+
+  /** Why the deploy is pending, if it is. */
+  Optional<String> obstacle() {
+    return obstacle;
+  }
+
+  private boolean replaces(Revision latest, PlanLog plans) {
+    if (isOvertaken(plans)) {
+      return false;
+    }
+    boolean sameWarehouse =
+        Plans.userTables(latest.plan()).stream()
+            .filter(table -> table.published() && table.halted().isEmpty())
+            .filter(table -> !table.name().equals(TaskHistory.NAME))
+            .allMatch(table -> table.limits().equals(limits));
+    return redeploy.asked() || (isEmbedded() && !(hasOwnSql(latest) && sameWarehouse));
+  }
+
+  /** What someone has deployed since the start is newer than what the folder held then. */
+  private boolean isOvertaken(PlanLog plans) {
+    return plans.summaries().stream()
+        .anyMatch(plan -> plan.version() > latestAtStart && plan.cause() == Revision.Cause.DEPLOY);
+  }
+
+  private boolean hasOwnSql(Revision revision) {
+    return revision.files().equals(StoredSql.withoutSecrets(definition.files()));
   }
 
   private boolean isEmbedded() {
@@ -98,7 +159,9 @@ final class Deployment {
         new Planning() {
           @Override
           public List<SourceTable> catalog(Definition deployed, Optional<Plan> live) {
-            return known.orElseGet(deployed::inspect);
+            return known
+                .filter(unused -> live.isEmpty())
+                .orElseGet(() -> Planning.super.catalog(deployed, live));
           }
         };
     Loss accepted =
@@ -112,34 +175,38 @@ final class Deployment {
             false,
             planning);
     Deployer deployer = new Deployer(definition, backbone, limits, clock);
-    if (replaces()) {
+    if (redeploy.asked() || isEmbedded()) {
       Proposal proposal = deployer.deploy(order);
       if (proposal.verdict() == Proposal.Verdict.REFUSED) {
         throw proposal.change().refusal(accepted);
       }
+      watched = proposal.version();
     } else {
       deployer.deployIfFirst(order);
     }
   }
 
-  /** Leaves the deployed plan alone, and says so if it was made from other SQL. */
-  private void compare(Backbone backbone) {
-    Revision deployed = backbone.plans().latestRevision().orElseThrow();
-    if (!deployed.files().equals(StoredSql.withoutSecrets(definition.files()))) {
-      LOG.warn(
-          "The folder's SQL differs from plan {}, which stays deployed. `freshet deploy` replaces it.",
-          deployed.version());
+  /** A plan on its way may be rolled back, or give way to one that follows a change of schema. */
+  private synchronized void watch(PlanLog plans) {
+    int latest = plans.latest().map(Plan::version).orElse(0);
+    if (done.isCompletedExceptionally() && isOvertaken(plans)) {
+      obstacle = Optional.empty();
+      done = CompletableFuture.completedFuture(null);
     }
-  }
-
-  /** Completes when the pipeline has the plan that it will run. */
-  CompletableFuture<Void> done() {
-    return done;
-  }
-
-  /** Why the deploy is pending, if it is. */
-  Optional<String> obstacle() {
-    return obstacle;
+    if (watched == 0 || latest <= watched || !done.isDone()) {
+      return;
+    }
+    Optional<DeployProgress> end = new PlanLineage(plans.summaries(), latest).endOf(watched);
+    watched = 0;
+    if (end.filter(it -> it.state() == DeployProgress.State.DISPLACED).isPresent()) {
+      due = clock.instant().plus(SHORTEST_PAUSE);
+      done = new CompletableFuture<>();
+    } else if (end.filter(it -> it.state() == DeployProgress.State.FAILED).isPresent()) {
+      obstacle = Optional.of(end.get().detail() + " Mend that, and run `freshet deploy`.");
+      done =
+          CompletableFuture.failedFuture(
+              new FailedException("The folder's SQL was rolled back. " + obstacle.get()));
+    }
   }
 
   private void finish(Backbone backbone) {

@@ -95,6 +95,11 @@ final class PlanLog implements PlanHistory, AutoCloseable {
     return revision(version).plan();
   }
 
+  /** The plan that capture names, or the latest while it names none. */
+  Optional<Plan> liveOrFirst(int liveVersion) {
+    return liveVersion == 0 ? latest() : Optional.of(get(liveVersion));
+  }
+
   Optional<Revision> latestRevision() {
     RuntimeException failure = unreadable;
     if (failure != null) {

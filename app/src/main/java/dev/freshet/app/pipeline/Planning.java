@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
-/** The two steps from SQL to a plan. Override either to deploy something other than the usual. */
+/** The steps from SQL to a plan. Override one to deploy something other than the usual. */
 interface Planning {
   Planning USUAL = new Planning() {};
 
@@ -21,6 +21,9 @@ interface Planning {
       Definition definition, List<SourceTable> catalog, Optional<Plan> previous, Limits limits) {
     return definition.plan(catalog, previous, limits);
   }
+
+  /** Throws to refuse a plan that is about to be stored. */
+  default void check(Plan plan) {}
 
   /** Gives the tables a new generation, and with them those that are built on them. */
   static Planning rebuilding(Set<QualifiedName> names) {

@@ -7,6 +7,7 @@ import dev.freshet.app.common.Resources;
 import dev.freshet.app.common.Version;
 import dev.freshet.app.console.Graph;
 import dev.freshet.app.console.Graphs;
+import dev.freshet.app.deploy.Deploys;
 import dev.freshet.app.http.ApiServer;
 import dev.freshet.app.http.PipelineApi;
 import dev.freshet.app.settings.KafkaSettings;
@@ -84,10 +85,7 @@ public final class RunningPipeline implements PipelineApi, AutoCloseable {
         resources.add(Sink.standBy(kafka, backbone.plans(), warehouse, cluster::isCurrent, clock));
     Roles roles =
         resources.add(
-            new Roles(
-                cluster,
-                sink,
-                () -> new Term(definition, backbone, sink, warehouse.limits(), clock)));
+            new Roles(cluster, sink, () -> new Term(definition, backbone, sink, warehouse, clock)));
     Workers workers = resources.add(Workers.start(kafka, workerSettings(definition)));
     Safeguards safeguards =
         resources.add(
@@ -214,7 +212,7 @@ public final class RunningPipeline implements PipelineApi, AutoCloseable {
   /** It also runs in a process that has no term, while there is no leader to ask. */
   private Status describe(Membership.View view) {
     return new Observation(
-            backbone.plans().latest(),
+            backbone.plans().liveOrFirst(view.capture().planVersion()),
             deployment.obstacle(),
             view.capture(),
             view.workers(),
@@ -266,10 +264,13 @@ public final class RunningPipeline implements PipelineApi, AutoCloseable {
   public OptionalLong awaitVisible(Duration timeout) throws InterruptedException {
     long deadline = System.nanoTime() + timeout.toNanos();
     try {
-      finish(deployment.done().copy(), deadline);
-      long captured = finish(term().capture().barrier(), deadline);
-      long epoch = finish(term().tasks().settle(captured), deadline);
-      finish(sink.awaitVisible(epoch), deadline);
+      long epoch;
+      do {
+        finish(deployment.done().copy(), deadline);
+        long captured = finish(term().capture().barrier(), deadline);
+        epoch = finish(term().tasks().settle(captured), deadline);
+        finish(sink.awaitVisible(epoch), deadline);
+      } while (!deployment.stands(backbone.plans()));
       return OptionalLong.of(epoch);
     } catch (TimeoutException e) {
       return OptionalLong.empty();
@@ -283,6 +284,11 @@ public final class RunningPipeline implements PipelineApi, AutoCloseable {
     boolean exact =
         term().capture().status().sources().stream().anyMatch(each -> each.name().equals(source));
     term().capture().backfill(exact ? source : source.toUpperCase(Locale.ROOT));
+  }
+
+  @Override
+  public Deploys deploys() {
+    return term().deploys();
   }
 
   @Override

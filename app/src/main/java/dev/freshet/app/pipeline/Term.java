@@ -1,11 +1,12 @@
 package dev.freshet.app.pipeline;
 
 import dev.freshet.app.common.Resources;
+import dev.freshet.app.deploy.Deploys;
 import dev.freshet.app.task.TaskControl;
 import dev.freshet.connectors.Capture;
 import dev.freshet.connectors.task.Scheduler;
-import dev.freshet.schemas.plan.Limits;
 import dev.freshet.sink.Sink;
+import dev.freshet.sink.warehouse.Warehouse;
 import java.time.Clock;
 import java.util.List;
 
@@ -18,10 +19,12 @@ final class Term implements AutoCloseable {
   private final Capture capture;
 
   private final Deployer deployer;
+  private final Deploys deploys;
   private final TaskControl tasks;
 
-  Term(Definition definition, Backbone backbone, Sink sink, Limits limits, Clock clock) {
-    this.deployer = new Deployer(definition, backbone, limits, clock);
+  Term(Definition definition, Backbone backbone, Sink sink, Warehouse warehouse, Clock clock) {
+    Deploying deploying = new Deploying(definition, backbone, sink, warehouse, clock);
+    this.deployer = deploying.deployer();
     Scheduler scheduler = resources.add(TaskControl.scheduler(clock));
     this.capture =
         resources.add(
@@ -29,11 +32,16 @@ final class Term implements AutoCloseable {
                 backbone.kafka(),
                 backbone.registry(),
                 new DeployedSources(definition, backbone.plans()),
-                List.of(scheduler),
+                List.of(deploying.rollout(), scheduler),
                 backbone.plans(),
                 clock));
+    this.deploys = deploying.start(capture, resources);
     this.tasks =
         new TaskControl(scheduler, capture, sink, backbone.plans(), backbone.kafka(), clock);
+  }
+
+  Deploys deploys() {
+    return deploys;
   }
 
   Deployer deployer() {

@@ -210,6 +210,12 @@ final class Topics implements AutoCloseable {
     return ours;
   }
 
+  void delete(String topic) {
+    if (names().contains(topic)) {
+      get(admin.deleteTopics(List.of(topic)).all(), "delete the topic " + topic);
+    }
+  }
+
   @Override
   public void close() {
     admin.close(Duration.ZERO);

@@ -10,6 +10,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -38,13 +39,20 @@ import org.snakeyaml.engine.v2.nodes.SequenceNode;
 final class Section {
   private static final Pattern VARIABLE = Pattern.compile("\\$\\{([A-Za-z_][A-Za-z0-9_]*)}");
 
-  private record Document(String file, Map<String, String> environment, List<Problem> problems) {}
+  private static final String UNSET = "unset";
+
+  /**
+   * A lenient document reads a missing variable as {@link #UNSET}, and finds no fault with that.
+   */
+  private record Document(
+      String file, Map<String, String> environment, boolean lenient, List<Problem> problems) {}
 
   private final Document document;
   private final String prefix;
   private final Location location;
   private final Map<String, NodeTuple> entries = new LinkedHashMap<>();
   private final Set<String> asked = new LinkedHashSet<>();
+  private final Set<String> unset = new HashSet<>();
   private final List<Section> children = new ArrayList<>();
 
   private Section(Document document, String prefix, Location location) {
@@ -54,10 +62,12 @@ final class Section {
   }
 
   /** A file that does not exist is an empty one. Messages call it {@code name}. */
-  static Section read(Path file, String name, Map<String, String> environment) {
+  static Section read(Path file, String name, Map<String, String> environment, boolean lenient) {
     Section root =
         new Section(
-            new Document(name, environment, new ArrayList<>()), "", new Location(name, 1, 1));
+            new Document(name, environment, lenient, new ArrayList<>()),
+            "",
+            new Location(name, 1, 1));
     if (!Files.exists(file)) {
       return root;
     }
@@ -134,7 +144,8 @@ final class Section {
   Section forgiving(String... keys) {
     Section copy =
         new Section(
-            new Document(document.file(), document.environment(), new ArrayList<>()),
+            new Document(
+                document.file(), document.environment(), document.lenient(), new ArrayList<>()),
             prefix,
             location);
     copy.entries.putAll(entries);
@@ -153,7 +164,9 @@ final class Section {
 
   void reject(String key, String words) {
     asked.add(key);
-    complain(locationOf(key), prefix + key + " " + words + ".");
+    if (!unset.contains(key)) {
+      complain(locationOf(key), prefix + key + " " + words + ".");
+    }
   }
 
   void complain(Location place, String message) {
@@ -234,7 +247,10 @@ final class Section {
     Matcher variables = VARIABLE.matcher(scalar.getValue());
     while (variables.find()) {
       String value = document.environment().get(variables.group(1));
-      if (value == null) {
+      if (value == null && document.lenient()) {
+        unset.add(key);
+        value = UNSET;
+      } else if (value == null) {
         reject(key, "needs the environment variable %s. Set it".formatted(variables.group(1)));
         return Optional.empty();
       }

@@ -61,14 +61,16 @@ public record Settings(
   /** Whether a command signs in to the warehouse. One that does not needs no key. */
   public enum Credentials {
     NEEDED,
-    OPTIONAL
+    OPTIONAL,
+    /** It reaches no server, so a setting whose variable is not set goes unchecked. */
+    OFFLINE
   }
 
   /** Reads a settings file, which need not exist, for the pipeline in {@code folder}. */
   public static Settings read(
       Path folder, Path file, Map<String, String> environment, Credentials credentials) {
     String shown = (file.startsWith(folder) ? folder.relativize(file) : file).toString();
-    Section root = Section.read(file, shown, environment);
+    Section root = Section.read(file, shown, environment, credentials == Credentials.OFFLINE);
     Path home = Objects.requireNonNull(file.toAbsolutePath().getParent());
     String name = root.get("name", Settings::name).orElse(defaultName(folder));
     int partitions = root.get("partitions", Values.wholeNumber(1, 256)).orElse(4);
@@ -89,7 +91,7 @@ public record Settings(
 
   /** Only {@code http.token}, for a client on whose machine the other settings may not hold. */
   public static Optional<Secret> token(Path file, Map<String, String> environment) {
-    return Section.read(file, file.toString(), environment)
+    return Section.read(file, file.toString(), environment, false)
         .section("http")
         .get("token", Values::token);
   }

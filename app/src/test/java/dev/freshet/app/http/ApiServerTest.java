@@ -9,6 +9,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.DecimalNode;
 import com.sun.net.httpserver.Headers;
 import dev.freshet.app.console.Graph;
+import dev.freshet.app.deploy.Deploys;
 import dev.freshet.app.settings.HttpSettings;
 import dev.freshet.app.status.Alert;
 import dev.freshet.app.status.History;
@@ -81,6 +82,11 @@ class ApiServerTest {
 
     @Override
     public History history(long afterSecond) {
+      throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public Deploys deploys() {
       throw new UnsupportedOperationException();
     }
 

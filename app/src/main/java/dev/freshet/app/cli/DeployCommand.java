@@ -1,0 +1,119 @@
+package dev.freshet.app.cli;
+
+import dev.freshet.app.common.FailedException;
+import dev.freshet.app.common.Units;
+import dev.freshet.app.common.UsageException;
+import dev.freshet.app.deploy.DeployProgress;
+import dev.freshet.app.deploy.DeployProgress.State;
+import dev.freshet.app.deploy.DeployRequest;
+import dev.freshet.app.deploy.Deploys;
+import dev.freshet.app.deploy.PlanChange;
+import dev.freshet.app.deploy.PlanChange.Action;
+import dev.freshet.app.deploy.Proposal;
+import dev.freshet.app.print.TextTable;
+import dev.freshet.sql.SqlFile;
+import dev.freshet.sql.StoredSql;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "deploy",
+    description = "Apply the folder's SQL to the running pipeline, and wait until it is live.")
+final class DeployCommand extends Subcommand {
+  private static final int MOST_SUBMISSIONS = 5;
+
+  @Option(names = "--dry-run", description = "Say what would change, and change nothing.")
+  private boolean dryRun;
+
+  @Option(
+      names = "--allow-drop",
+      description = "Let it drop tables, streams, tasks and tests, and unread changes.")
+  private boolean allowDrop;
+
+  @Option(names = "--label", paramLabel = "TEXT", description = "Shown by `plans`, as a commit is.")
+  private @Nullable String label;
+
+  @Option(
+      names = "--timeout",
+      paramLabel = "TIME",
+      description = "Stop waiting after this long; the deploy goes on. Default: 1h.")
+  private Duration timeout = Duration.ofHours(1);
+
+  @Override
+  public Integer call() throws InterruptedException {
+    DeployRequest request = request();
+    Deploys deploys = cli().finder().running(Duration.ZERO, Duration.ofMinutes(2)).deploys();
+    DeployWatch watch = new DeployWatch(deploys, timeout, err());
+    for (int submissions = 1; ; submissions++) {
+      Proposal proposal = deploys.submit(request).orElseThrow();
+      describe(proposal, request);
+      if (proposal.verdict() != Proposal.Verdict.ACCEPTED) {
+        return Cli.DONE;
+      }
+      int version = proposal.version();
+      DeployProgress end = watch.untilEnd(version);
+      String detail = TextTable.printable(end.detail());
+      if (end.state() == State.LIVE) {
+        out().printf("Plan %d is live.%n", version);
+        return Cli.DONE;
+      } else if (end.state() == State.DISPLACED && submissions < MOST_SUBMISSIONS) {
+        err().printf("Plan %d gave way. %s Planning again.%n", version, detail);
+        watch.untilEnd(version + 1);
+      } else {
+        String what =
+            switch (end.state()) {
+              case HELD -> "is deployed, but readers do not see it yet.";
+              case FAILED -> "has failed, and the previous SQL goes on serving.";
+              default -> "is superseded.";
+            };
+        throw new FailedException("Plan %d %s %s".formatted(version, what, detail));
+      }
+    }
+  }
+
+  private DeployRequest request() {
+    List<SqlFile> files = StoredSql.withoutSecrets(cli().folderToSend().files());
+    try {
+      return new DeployRequest(files, Optional.ofNullable(label), allowDrop, dryRun);
+    } catch (IllegalArgumentException e) {
+      throw new UsageException(String.valueOf(e.getMessage()));
+    }
+  }
+
+  private void describe(Proposal proposal, DeployRequest request) {
+    if (proposal.verdict() == Proposal.Verdict.UNCHANGED) {
+      out().printf("Nothing to deploy: plan %d has this SQL, and is live.%n", proposal.version());
+      return;
+    }
+    out().printf("Plan %d %s:%n", proposal.version(), dryRun ? "would" : "will");
+    List<PlanChange.Item> items = proposal.change().items();
+    items.stream()
+        .filter(item -> item.action() != Action.KEEP)
+        .forEach(item -> out().println("  " + TextTable.printable(item.toString())));
+    for (PlanChange.Kind kind : PlanChange.Kind.values()) {
+      List<String> kept =
+          items.stream()
+              .filter(item -> item.action() == Action.KEEP && item.kind() == kind)
+              .map(item -> TextTable.printable(item.name()))
+              .toList();
+      if (!kept.isEmpty()) {
+        String noun = kind.name().toLowerCase(Locale.ROOT);
+        out().printf("  keep %s: %s%n", Units.count(kept.size(), noun), Units.some(kept));
+      }
+    }
+    proposal
+        .supersedes()
+        .ifPresent(other -> out().printf("  supersede plan %d, which is not live yet%n", other));
+    out().flush();
+    if (proposal.verdict() == Proposal.Verdict.REFUSED) {
+      throw proposal.change().refusal(request.accepted());
+    } else if (dryRun) {
+      out().println("This was a dry run: nothing has changed.");
+    }
+  }
+}

@@ -1,0 +1,63 @@
+package dev.freshet.app.cli;
+
+import dev.freshet.app.common.FailedException;
+import dev.freshet.app.common.Logging;
+import dev.freshet.app.common.Units;
+import dev.freshet.app.lock.Lock;
+import dev.freshet.app.lock.LockFile;
+import dev.freshet.app.pipeline.Definition;
+import dev.freshet.app.print.TextTable;
+import dev.freshet.app.settings.Settings;
+import dev.freshet.schemas.problem.InvalidPipelineException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "lock",
+    description = "Write the sources' tables to freshet.lock, for `check --offline`.")
+final class LockCommand extends Subcommand {
+  @Option(names = "--check", description = "Write nothing, and exit 1 if the file is out of date.")
+  private boolean check;
+
+  @Override
+  public Integer call() {
+    cli().startLog(Logging.Detail.ERRORS);
+    Definition definition = Definition.read(cli().folder(), Settings.Credentials.OFFLINE);
+    Path folder = definition.folder().path();
+    Optional<Lock> before = existing(folder);
+    Lock now = Lock.of(definition.sql().sources(), definition.inspect());
+    List<String> changes = before.map(locked -> locked.changesTo(now)).orElse(List.of());
+    changes.forEach(change -> out().println(TextTable.printable(change)));
+    if (before.isPresent() && changes.isEmpty()) {
+      out().printf("%s is up to date.%n", Lock.FILE_NAME);
+    } else if (check) {
+      throw new FailedException(
+          "%s is %s. Run `freshet lock`."
+              .formatted(Lock.FILE_NAME, before.isPresent() ? "out of date" : "missing"));
+    } else {
+      LockFile.write(folder, now);
+      out()
+          .printf(
+              "Wrote %s: %s, %s.%n",
+              Lock.FILE_NAME,
+              Units.count(now.sources().size(), "source"),
+              Units.count(now.tableCount(), "table"));
+    }
+    return Cli.DONE;
+  }
+
+  /** A damaged file is replaced. One from a newer release is not. */
+  private Optional<Lock> existing(Path folder) {
+    try {
+      return LockFile.read(folder);
+    } catch (InvalidPipelineException damaged) {
+      if (check) {
+        throw damaged;
+      }
+      return Optional.empty();
+    }
+  }
+}

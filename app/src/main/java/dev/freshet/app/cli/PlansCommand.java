@@ -1,0 +1,46 @@
+package dev.freshet.app.cli;
+
+import dev.freshet.app.common.UsageException;
+import dev.freshet.app.deploy.Deploys;
+import dev.freshet.app.deploy.PlanRow;
+import dev.freshet.app.print.Format;
+import dev.freshet.app.print.RecordRows;
+import dev.freshet.app.print.TextTable;
+import dev.freshet.sql.SqlFile;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(name = "plans", description = "Show the history of plans, or the SQL of one.")
+final class PlansCommand extends Subcommand {
+  @Parameters(paramLabel = "VERSION", arity = "0..1", description = "Print this plan's SQL.")
+  private @Nullable Integer version;
+
+  @Option(
+      names = "--format",
+      paramLabel = "FORMAT",
+      description = "table (the default), csv or json.")
+  private Format format = Format.TABLE;
+
+  @Override
+  public Integer call() throws InterruptedException {
+    Deploys deploys = cli().finder().running(Duration.ZERO, Duration.ofSeconds(30)).deploys();
+    List<PlanRow> history = deploys.history();
+    if (version == null) {
+      format.print(RecordRows.of(PlanRow.class, history), out());
+    } else if (version < 1 || version > history.size()) {
+      throw new UsageException(
+          "There is no plan %d. The latest is %d.".formatted(version, history.size()));
+    } else if (format == Format.TABLE) {
+      for (SqlFile file : deploys.files(version)) {
+        out().printf("-- %s%n%s%n%n", TextTable.printable(file.name()), file.text().strip());
+      }
+    } else {
+      format.print(RecordRows.of(SqlFile.class, deploys.files(version)), out());
+    }
+    return Cli.DONE;
+  }
+}

@@ -1,0 +1,188 @@
+package dev.freshet.app.pipeline;
+
+import dev.freshet.app.common.FailedException;
+import dev.freshet.app.common.Plans;
+import dev.freshet.app.common.Units;
+import dev.freshet.app.common.UsageException;
+import dev.freshet.app.deploy.DeployAnswer;
+import dev.freshet.app.deploy.DeployProgress;
+import dev.freshet.app.deploy.DeployProgress.State;
+import dev.freshet.app.deploy.DeployRequest;
+import dev.freshet.app.deploy.Deploys;
+import dev.freshet.app.deploy.PlanLineage;
+import dev.freshet.app.deploy.PlanRow;
+import dev.freshet.app.deploy.Revision;
+import dev.freshet.connectors.Capture;
+import dev.freshet.connectors.rollout.Rollout;
+import dev.freshet.connectors.rollout.RolloutStatus;
+import dev.freshet.schemas.log.Progress;
+import dev.freshet.schemas.plan.Node;
+import dev.freshet.schemas.plan.Plan;
+import dev.freshet.schemas.plan.Table;
+import dev.freshet.schemas.problem.InvalidPipelineException;
+import dev.freshet.sink.Sink;
+import dev.freshet.sink.SinkStatus;
+import dev.freshet.sink.warehouse.Warehouse;
+import dev.freshet.sql.SqlFile;
+import java.util.List;
+import java.util.Optional;
+
+/** Answers the {@code deploy} and {@code plans} commands, on the leader. */
+final class DeployDesk implements Deploys {
+  private final PlanLog plans;
+  private final Deployer deployer;
+  private final Rollout rollout;
+  private final Capture capture;
+  private final Sink sink;
+  private final Warehouse warehouse;
+
+  DeployDesk(
+      PlanLog plans,
+      Deployer deployer,
+      Rollout rollout,
+      Capture capture,
+      Sink sink,
+      Warehouse warehouse) {
+    this.plans = plans;
+    this.deployer = deployer;
+    this.rollout = rollout;
+    this.capture = capture;
+    this.sink = sink;
+    this.warehouse = warehouse;
+  }
+
+  @Override
+  public DeployAnswer submit(DeployRequest request) {
+    Planning checked =
+        new Planning() {
+          @Override
+          public void check(Plan plan) {
+            List<String> obstacles = warehouse.check(plan);
+            if (!obstacles.isEmpty()) {
+              throw new FailedException("Nothing was deployed. " + String.join("\n", obstacles));
+            }
+          }
+        };
+    DeployOrder order =
+        new DeployOrder(
+            Optional.of(request.files()),
+            Revision.Cause.DEPLOY,
+            request.label(),
+            request.accepted(),
+            request.dryRun(),
+            checked);
+    try {
+      return new DeployAnswer(Optional.of(deployer.deploy(order)), List.of());
+    } catch (InvalidPipelineException e) {
+      return new DeployAnswer(Optional.empty(), e.problems());
+    }
+  }
+
+  @Override
+  public DeployProgress progress(int version) {
+    requireKnown(version);
+    Optional<RolloutStatus> held = rollout.status();
+    int live = capture.status().planVersion();
+    PlanLineage lineage = new PlanLineage(plans.summaries(), live);
+    if (lineage.wentLive(version)) {
+      return inWarehouse(version);
+    }
+    // Until the leader has looked at a later plan, it may yet switch to this one.
+    boolean passed = Math.max(live, held.map(RolloutStatus::version).orElse(0)) > version;
+    return lineage
+        .endOf(version)
+        .filter(unused -> passed)
+        .orElseGet(
+            () ->
+                new DeployProgress(
+                    State.PENDING,
+                    held.filter(status -> status.version() == version)
+                        .map(this::describe)
+                        .orElse("waiting for the sources to reach the end of a transaction")));
+  }
+
+  @Override
+  public List<PlanRow> history() {
+    plans.refresh();
+    return new PlanLineage(plans.summaries(), deployer.liveVersion()).rows();
+  }
+
+  @Override
+  public List<SqlFile> files(int version) {
+    requireKnown(version);
+    return plans.revision(version).files();
+  }
+
+  private DeployProgress inWarehouse(int version) {
+    SinkStatus landed = sink.status();
+    if (landed.visible().filter(point -> point.planVersion() >= version).isPresent()) {
+      return new DeployProgress(State.LIVE, "");
+    }
+    Optional<String> holding = holdingTest(version);
+    if (holding.isPresent()) {
+      return new DeployProgress(
+          State.HELD,
+          "The test %s fails, and holds the warehouse. `freshet test %1$s` shows its rows."
+              .formatted(holding.get()));
+    }
+    return new DeployProgress(
+        State.PENDING, snapshot().orElse("publishing its first epoch") + warehouseTrouble());
+  }
+
+  private Optional<String> holdingTest(int version) {
+    for (Progress.Report report : sink.newestReports()) {
+      if (report.planVersion() >= version) {
+        for (Table table : plans.get(report.planVersion()).tables()) {
+          Progress.Counts counts = report.tables().get(table.id());
+          boolean fails = counts != null && counts.rows() + counts.errors() > 0;
+          if (fails && table.query() instanceof Node.Test test && test.holds()) {
+            return Optional.of(Plans.shown(table.name()));
+          }
+        }
+      }
+    }
+    return Optional.empty();
+  }
+
+  private String describe(RolloutStatus status) {
+    String doing =
+        switch (status.step()) {
+          case STAGING -> "creating its tables in the warehouse" + warehouseTrouble();
+          case SNAPSHOT -> snapshot().orElse("starting a snapshot");
+          case FILLING -> "filling its new tables: " + Units.count(status.rows(), "row");
+          case LANDING -> "landing its new tables in the warehouse" + warehouseTrouble();
+          case SWITCHING -> "waiting for the tasks that it changes, and the end of a transaction";
+          case FAILED -> "rolling back";
+        };
+    return status
+        .trouble()
+        .filter(it -> !doing.contains(it))
+        .map(it -> doing + ". " + it)
+        .orElse(doing);
+  }
+
+  private Optional<String> snapshot() {
+    return capture.status().sources().stream()
+        .flatMap(source -> source.snapshot().stream())
+        .map(copy -> "taking a snapshot: " + Units.count(copy.rows(), "row"))
+        .findFirst();
+  }
+
+  private String warehouseTrouble() {
+    return sink.status().troubles().stream().map(it -> ". " + it.message()).findFirst().orElse("");
+  }
+
+  private void requireKnown(int version) {
+    if (version > newest()) {
+      plans.refresh();
+    }
+    if (version > newest()) {
+      throw new UsageException(
+          "There is no plan %d. The latest is %d.".formatted(version, newest()));
+    }
+  }
+
+  private int newest() {
+    return plans.latest().map(Plan::version).orElse(0);
+  }
+}

@@ -1,0 +1,86 @@
+package dev.freshet.app.pipeline;
+
+import dev.freshet.app.deploy.Revision;
+import dev.freshet.connectors.Capture;
+import dev.freshet.connectors.rollout.Rollout;
+import dev.freshet.connectors.rollout.RolloutStatus;
+import dev.freshet.sink.Sink;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * What the leader does about deploys when nobody asks: it rolls back a plan that cannot go live,
+ * and clears up after the ones that have. It has a thread of its own, since each step waits for a
+ * server.
+ */
+final class DeployKeeper implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(DeployKeeper.class);
+  private static final long PAUSE_MILLIS = 1000;
+
+  private final PlanLog plans;
+  private final Deployer deployer;
+  private final Rollout rollout;
+  private final Capture capture;
+  private final Sink sink;
+  private final Leftovers leftovers;
+  private final Thread thread = new Thread(this::run, "freshet-deploys");
+
+  DeployKeeper(
+      PlanLog plans,
+      Deployer deployer,
+      Rollout rollout,
+      Capture capture,
+      Sink sink,
+      Leftovers leftovers) {
+    this.plans = plans;
+    this.deployer = deployer;
+    this.rollout = rollout;
+    this.capture = capture;
+    this.sink = sink;
+    this.leftovers = leftovers;
+  }
+
+  DeployKeeper start() {
+    thread.setDaemon(true);
+    thread.start();
+    return this;
+  }
+
+  private void run() {
+    try {
+      while (true) {
+        Thread.sleep(PAUSE_MILLIS);
+        try {
+          plans.latestRevision().ifPresent(this::attendTo);
+        } catch (RuntimeException e) {
+          LOG.debug("Cannot attend to the plans. Trying again.", e);
+        }
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private void attendTo(Revision latest) {
+    int version = latest.version();
+    int live = capture.status().planVersion();
+    if (version == live) {
+      if (sink.status().published().filter(epoch -> epoch.planVersion() == live).isPresent()) {
+        deployer.whileLatest(version, () -> leftovers.clear(latest));
+      }
+    } else if (live > latest.basis()) {
+      deployer.rollBack(
+          version, "Plan %d went live while it was being planned. Deploy again.".formatted(live));
+    } else {
+      rollout
+          .status()
+          .filter(it -> it.version() == version && it.step() == RolloutStatus.Step.FAILED)
+          .ifPresent(failed -> deployer.rollBack(version, failed.trouble().orElseThrow()));
+    }
+  }
+
+  @Override
+  public void close() {
+    thread.interrupt();
+  }
+}

@@ -1,0 +1,53 @@
+package dev.freshet.app.pipeline;
+
+import dev.freshet.app.common.Resources;
+import dev.freshet.app.deploy.Deploys;
+import dev.freshet.connectors.Capture;
+import dev.freshet.connectors.rollout.Rollout;
+import dev.freshet.sink.Sink;
+import dev.freshet.sink.warehouse.Warehouse;
+import java.time.Clock;
+
+/** The leader's parts that change plans, for one term. */
+final class Deploying {
+  private final Definition own;
+  private final Backbone backbone;
+  private final Sink sink;
+  private final Warehouse warehouse;
+  private final Clock clock;
+  private final Deployer deployer;
+  private final Rollout rollout;
+
+  Deploying(Definition own, Backbone backbone, Sink sink, Warehouse warehouse, Clock clock) {
+    this.own = own;
+    this.backbone = backbone;
+    this.sink = sink;
+    this.warehouse = warehouse;
+    this.clock = clock;
+    this.deployer = new Deployer(own, backbone, warehouse.limits(), clock);
+    PlanLog plans = backbone.plans();
+    this.rollout =
+        new Rollout(
+            plans,
+            plan -> plans.revision(plan.version()).cause().isUrgent(),
+            new SinkDestination(sink),
+            clock);
+  }
+
+  Deployer deployer() {
+    return deployer;
+  }
+
+  /** Capture must have it among its hooks. */
+  Rollout rollout() {
+    return rollout;
+  }
+
+  /** Starts what needs capture. It ends with {@code resources}. */
+  Deploys start(Capture capture, Resources resources) {
+    PlanLog plans = backbone.plans();
+    Leftovers leftovers = new Leftovers(own, backbone, clock);
+    resources.add(new DeployKeeper(plans, deployer, rollout, capture, sink, leftovers).start());
+    return new DeployDesk(plans, deployer, rollout, capture, sink, warehouse);
+  }
+}

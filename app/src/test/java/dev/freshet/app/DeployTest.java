@@ -1,0 +1,99 @@
+package dev.freshet.app;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+/** Changes the SQL of a pipeline under load. */
+class DeployTest extends DeployFixture {
+  private static final String HISTORY = "create history table dim on table rates;";
+
+  @Test
+  void aChangedTableIsRebuiltBesideItselfWhileTheOthersKeepTheirState() throws Exception {
+    define("public.accounts", tables(1));
+    freshet.start();
+    freshet.catchUp();
+    startTrading();
+    assertThat(freshet.expect(0, "deploy")).startsWith("Nothing to deploy");
+    define("public.accounts", "create view v as\nselect nope from accounts;");
+    assertThat(freshet.expect(2, "deploy")).startsWith("pipeline.sql:3:8: ");
+
+    define("public.accounts, public.rates", tables(2) + HISTORY);
+    assertThat(freshet.expect(0, "deploy", "--dry-run"))
+        .isEqualTo(
+            """
+            Plan 2 would:
+              build table dim
+              build table rates: from a snapshot
+              rebuild table chosen
+              keep 2 tables: accounts, branches
+            This was a dry run: nothing has changed.
+            """);
+    List<String> kept = storedTables("%_BRANCHES_BASE");
+    List<String> replaced = storedTables("%_CHOSEN_BASE");
+    assertThat(watch(deployInBackground("--label", "even ids")).out())
+        .endsWith("Plan 2 is live.\n");
+
+    assertThat(visibleStep()).isEqualTo(2);
+    assertThat(freshet.rows("select count(*) from dim")).containsExactly("500");
+    assertThat(storedTables("%_BRANCHES_BASE")).isEqualTo(kept);
+    await().atMost(PATIENCE).until(() -> !storedTables("%_CHOSEN_BASE").containsAll(replaced));
+    assertThat(epochsThatFilledChosenUnseen()).isGreaterThan(1);
+
+    define("public.accounts", tables(2));
+    assertThat(freshet.expect(2, "deploy"))
+        .contains("drop table dim: its versions are lost", "drop table rates", "--allow-drop");
+    freshet.expect(0, "deploy", "--allow-drop");
+    freshet.expect(1, "query", "select * from dim");
+    assertAgreesWithPostgres();
+    assertThat(plans()).containsExactly("1 replaced run", "2 replaced deploy", "3 live deploy");
+    assertThat(freshet.expect(0, "plans")).contains("even ids");
+    assertThat(freshet.expect(0, "plans", "2")).contains(HISTORY);
+    assertThat(plansTopic()).contains(HISTORY).doesNotContain("hunter2");
+  }
+
+  /** The URL is spelled out, with its password. */
+  private void define(String tables, String sql) throws IOException {
+    freshet.write(
+        "pipeline.sql",
+        "create source pg type = postgres url = '%s' tables = (%s);\n%s"
+            .formatted(database.url(), tables, sql));
+  }
+
+  private List<String> storedTables(String pattern) {
+    return freshet.rows(
+        "select table_name from duckdb_tables() where table_name like '" + pattern + "'");
+  }
+
+  private int epochsThatFilledChosenUnseen() {
+    String stem =
+        "freshet_"
+            + database.name()
+            + "."
+            + storedTables("%_CHOSEN_BASE").get(0).replace("BASE", "");
+    String query =
+        """
+        select count(distinct epoch)
+        from (select epoch from %1$sLANDING union select "FRESHET$EPOCH" from %1$sBASE)
+        where epoch < (select min(epoch) from freshet_epochs where plan_version = 2)""";
+    return Integer.parseInt(freshet.rows(query.formatted(stem)).get(0));
+  }
+
+  private String plansTopic() throws IOException {
+    try (Stream<Path> files = Files.walk(freshet.folder().resolve(".freshet"))) {
+      Path segment =
+          files
+              .filter(file -> file.toString().matches(".*\\.plans-0/0+\\.log"))
+              .findAny()
+              .orElseThrow();
+      return Files.readString(segment, ISO_8859_1);
+    }
+  }
+}
