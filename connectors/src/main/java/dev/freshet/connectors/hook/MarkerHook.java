@@ -23,9 +23,9 @@ public interface MarkerHook {
   default void look(Optional<Plan> waiting) {}
 
   /**
-   * Whether the waiting plan should not be deployed yet. Barriers wait for as long as it does. The
-   * leader overrules this if a source has stopped inside a transaction, because no other marker can
-   * then be written.
+   * Whether the waiting plan should not be deployed yet. Hooks are asked in their order, each only
+   * if none before it holds the plan. Barriers wait for as long as it does. The leader overrules
+   * this if a source has stopped inside a transaction, because no other marker can then be written.
    */
   default boolean holdsBack(Plan waiting) {
     return false;

@@ -10,6 +10,7 @@ import java.util.Optional;
 /**
  * One run of a root and the tasks after it.
  *
+ * @param planVersion the plan that it began under
  * @param ticket names the operator's request, if one started it
  * @param attempt 1, and one more for each retry
  * @param spent by this attempt, less the time for which the pipeline was down
@@ -19,6 +20,7 @@ import java.util.Optional;
  */
 public record GraphRun(
     long id,
+    int planVersion,
     Cause cause,
     Optional<String> ticket,
     Instant scheduled,
@@ -34,8 +36,14 @@ public record GraphRun(
   }
 
   static GraphRun begin(
-      long id, Cause cause, Optional<String> ticket, Instant scheduled, long settledAt) {
-    return new GraphRun(id, cause, ticket, scheduled, 1, Duration.ZERO, settledAt, List.of());
+      long id,
+      int planVersion,
+      Cause cause,
+      Optional<String> ticket,
+      Instant scheduled,
+      long settledAt) {
+    return new GraphRun(
+        id, planVersion, cause, ticket, scheduled, 1, Duration.ZERO, settledAt, List.of());
   }
 
   Optional<Attempt> of(QualifiedName task) {
@@ -54,11 +62,12 @@ public record GraphRun(
     List<Attempt> all = new ArrayList<>(attempts);
     of(latest.task())
         .ifPresentOrElse(old -> all.set(all.indexOf(old), latest), () -> all.add(latest));
-    return new GraphRun(id, cause, ticket, scheduled, attempt, spent, settledAt, List.copyOf(all));
+    return new GraphRun(
+        id, planVersion, cause, ticket, scheduled, attempt, spent, settledAt, List.copyOf(all));
   }
 
   GraphRun settlingAt(long epoch) {
-    return new GraphRun(id, cause, ticket, scheduled, attempt, spent, epoch, attempts);
+    return new GraphRun(id, planVersion, cause, ticket, scheduled, attempt, spent, epoch, attempts);
   }
 
   /** Lets time pass for the tasks that the workers have got to. */
@@ -66,16 +75,19 @@ public record GraphRun(
     List<Attempt> aged =
         attempts.stream()
             .map(
-                each -> each.executing() && each.epoch() <= reportedEpoch ? each.after(time) : each)
+                each ->
+                    each.executing() && each.epoch() <= reportedEpoch + 1 ? each.after(time) : each)
             .toList();
     return aged.equals(attempts)
         ? this
-        : new GraphRun(id, cause, ticket, scheduled, attempt, spent.plus(time), settledAt, aged);
+        : new GraphRun(
+            id, planVersion, cause, ticket, scheduled, attempt, spent.plus(time), settledAt, aged);
   }
 
   /** The next attempt, in which the tasks that failed have their turn again. */
   GraphRun retried() {
     List<Attempt> kept = attempts.stream().filter(each -> !each.state().failed()).toList();
-    return new GraphRun(id, cause, ticket, scheduled, attempt + 1, Duration.ZERO, settledAt, kept);
+    return new GraphRun(
+        id, planVersion, cause, ticket, scheduled, attempt + 1, Duration.ZERO, settledAt, kept);
   }
 }

@@ -49,7 +49,7 @@ final class HistoryLog {
     task.when().ifPresent(when -> row.put(Field.CONDITION_TEXT, when.sql()));
     row.put(Field.ROOT_TASK, graph.name().toString());
     row.put(Field.GRAPH_RUN_ID, BigDecimal.valueOf(run.id()));
-    row.put(Field.PLAN_VERSION, BigDecimal.valueOf(turn.catalog().plan().version()));
+    row.put(Field.PLAN_VERSION, BigDecimal.valueOf(run.planVersion()));
     task.owner().ifPresent(owner -> row.put(Field.OWNER, owner));
     row.put(Field.TAGS, tags(task));
     if (attempt.run() > 0) {

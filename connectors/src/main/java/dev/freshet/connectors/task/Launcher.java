@@ -53,7 +53,14 @@ final class Launcher {
       Turn turn, Graph graph, Cause cause, Optional<String> ticket, Instant time) {
     // Unless it is the cause of the run, a WHEN is judged on all that has been captured by now.
     long settledAt = cause == Cause.TRIGGER ? 0 : turn.marker().epoch();
-    GraphRun run = GraphRun.begin(turn.marker().nextNumber(), cause, ticket, time, settledAt);
+    GraphRun run =
+        GraphRun.begin(
+            turn.marker().nextNumber(),
+            turn.catalog().plan().version(),
+            cause,
+            ticket,
+            time,
+            settledAt);
     turn.memory().roots().update(graph.name(), state -> state.running(run));
   }
 

@@ -48,7 +48,7 @@ final class Rules {
 
   private static void flip(Turn turn, Request.Switch order) {
     Optional<Graph> graph = turn.catalog().graphOf(order.task());
-    // One that a waiting plan adds can be suspended before it ever runs.
+
     TaskState.Control control =
         order.resumes() ? TaskState.Control.RESUMED : TaskState.Control.SUSPENDED;
     turn.memory().tasks().update(order.task(), state -> state.under(control));

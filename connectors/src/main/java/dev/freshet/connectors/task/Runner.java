@@ -7,6 +7,7 @@ import dev.freshet.schemas.plan.QualifiedName;
 import dev.freshet.schemas.plan.Task;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -131,7 +132,11 @@ final class Runner {
     }
     turn.catalog().names(task.streams()).forEach(stream -> Reads.dropMark(turn, stream));
     long number = turn.marker().nextNumber();
-    turn.marker().add(new Command.Start(number, task.name(), turn.now(), returnValues));
+    // A finer CURRENT_TIMESTAMP would not fit the columns of every warehouse.
+    turn.marker()
+        .add(
+            new Command.Start(
+                number, task.name(), turn.now().truncatedTo(ChronoUnit.MILLIS), returnValues));
     run = run.with(attempt(task, number, turn.marker().epoch()));
     return true;
   }

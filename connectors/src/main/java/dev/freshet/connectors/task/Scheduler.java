@@ -3,6 +3,7 @@ package dev.freshet.connectors.task;
 import dev.freshet.connectors.hook.MarkerHook;
 import dev.freshet.connectors.hook.NextMarker;
 import dev.freshet.connectors.hook.Term;
+import dev.freshet.schemas.log.Command;
 import dev.freshet.schemas.plan.Plan;
 import dev.freshet.schemas.plan.QualifiedName;
 import dev.freshet.schemas.plan.Table;
@@ -56,6 +57,7 @@ public final class Scheduler implements MarkerHook, AutoCloseable {
   private List<Runnable> replies = List.of();
   private Instant lookedAt = Instant.EPOCH;
   private long firstEpoch;
+  private int offeredVersion;
   private boolean hasWork;
   private boolean awaitsEffects;
 
@@ -143,11 +145,13 @@ public final class Scheduler implements MarkerHook, AutoCloseable {
     if (plan.isEmpty()) {
       return;
     }
-    Plan latest = waiting.orElse(plan.get());
-    if (plans == null || !plans.isBetween(plan.get(), latest)) {
-      plans = new Redeploy(new Catalog(plan.get()), new Catalog(latest));
-      news = true;
-    }
+    // A plan may be long in preparation, or fail there. Graphs pause only once it waits for us
+    // alone.
+    Redeploy known =
+        expect(
+            plan.get(),
+            waiting.filter(next -> next.version() == offeredVersion).orElse(plan.get()));
+    offeredVersion = 0;
     Reported fresh = plan.get().tasks().isEmpty() ? Reported.NOTHING : new Reported(log.reports());
     Instant now = clock.instant();
     Duration passed = Duration.between(lookedAt, now);
@@ -156,12 +160,20 @@ public final class Scheduler implements MarkerHook, AutoCloseable {
       lookedAt = now;
       age(passed);
       reported = fresh;
-      committed = new Committed(plans.current(), saved);
+      committed = new Committed(known.current(), saved);
       rehearse(
-          plans,
+          known,
           new NextMarker(
               log.epoch() + 1, now, now, Optional.empty(), new AtomicLong()::incrementAndGet));
     }
+  }
+
+  private Redeploy expect(Plan current, Plan next) {
+    if (plans == null || !plans.isBetween(current, next)) {
+      plans = new Redeploy(new Catalog(current), new Catalog(next));
+      news = true;
+    }
+    return plans;
   }
 
   private void age(Duration passed) {
@@ -203,7 +215,8 @@ public final class Scheduler implements MarkerHook, AutoCloseable {
 
   @Override
   public boolean holdsBack(Plan waiting) {
-    return plans != null && plans.mustWait(memory);
+    offeredVersion = waiting.version();
+    return plans != null && expect(plans.current().plan(), waiting).mustWait(memory);
   }
 
   @Override
@@ -216,7 +229,7 @@ public final class Scheduler implements MarkerHook, AutoCloseable {
     if (plans == null) {
       return;
     }
-    int others = marker.commands().size() + marker.changes().size();
+
     Turn turn = new Turn(plans.current(), memory, reported, conditions, marker);
     if (marker.deploy().isPresent()) {
       new Redeploy(plans.current(), new Catalog(marker.deploy().get())).apply(turn);
@@ -226,7 +239,11 @@ public final class Scheduler implements MarkerHook, AutoCloseable {
     }
     memory.saveChangesSince(saved, marker);
     replies = turn.replies();
-    awaitsEffects = marker.commands().size() + marker.changes().size() > others;
+    // Workers stage a run in the epoch that its Start closes, but apply it only in the one after
+    // its End.
+    awaitsEffects =
+        !marker.changes().isEmpty()
+            || marker.commands().stream().anyMatch(Command.End.class::isInstance);
     hasWork = false;
   }
 
