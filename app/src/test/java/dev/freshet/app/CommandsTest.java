@@ -70,6 +70,31 @@ class CommandsTest extends EndToEnd {
   }
 
   @Test
+  void checkShowsUnsafeTasksMendedAndExplainShowsTheirStatements() throws Exception {
+    freshet.write("empty.sql", "");
+    assertThat(freshet.expect(2, "check"))
+        .startsWith("empty.sql:1:1: ")
+        .contains("declare nothing");
+    freshet.write(
+        "load.sql",
+        """
+  create table raw (id number); create table t like raw; create stream s on table raw;
+  create task load schedule = '1 minute' as
+  merge into t using s on t.id = s.id when not matched then insert (id) values (s.id);
+  """);
+
+    assertThat(freshet.expect(0, "check"))
+        .contains(
+            "warning: empty.sql:1:1: ",
+            "warning: load.sql:2:13: ",
+            "\n    ALTER TASK LOAD RESUME;",
+            "warning: load.sql:3:1: ",
+            "\n    MERGE INTO t",
+            "2 tables, 1 stream, 1 task.");
+    assertThat(freshet.expect(0, "explain", "load")).contains("consumes S", "write to T");
+  }
+
+  @Test
   void anInvalidPipelineChangesNothing() throws Exception {
     database.run("create table t (id int primary key)");
     freshet.define(

@@ -1,6 +1,7 @@
 package dev.freshet.sql;
 
 import dev.freshet.schemas.plan.Plan;
+import dev.freshet.schemas.plan.QualifiedName;
 import dev.freshet.schemas.plan.Table;
 import dev.freshet.schemas.plan.Task;
 import dev.freshet.sql.explain.OperatorDescriber;
@@ -13,6 +14,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * How a table is kept, for people.
@@ -27,6 +29,14 @@ public record Explain(String text, List<String> warnings) {
 
   public static Explain of(Plan plan, Table table) {
     return DeepStack.call(() -> describe(plan, table));
+  }
+
+  /** A table and a task may share a name. */
+  public static List<Explain> named(Plan plan, QualifiedName name) {
+    return Stream.concat(
+            plan.table(name).map(table -> of(plan, table)).stream(),
+            plan.task(name).map(task -> of(plan, task)).stream())
+        .toList();
   }
 
   /** When the task runs, then each of its statements. */

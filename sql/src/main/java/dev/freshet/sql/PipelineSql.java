@@ -1,5 +1,6 @@
 package dev.freshet.sql;
 
+import dev.freshet.schemas.problem.Location;
 import dev.freshet.schemas.problem.Problem;
 import dev.freshet.schemas.source.SourceDefinition;
 import dev.freshet.sql.load.Loads;
@@ -21,13 +22,16 @@ public final class PipelineSql {
   private final List<Statement> statements;
   private final List<SourceDefinition> sources;
   private final List<TableDeclaration> declaredTables;
+  private final List<String> emptyFiles;
   private final Optional<String> defaultSchema;
 
   private PipelineSql(
       List<Statement> statements,
       List<SourceDefinition> sources,
       List<TableDeclaration> declaredTables,
+      List<String> emptyFiles,
       Optional<String> defaultSchema) {
+    this.emptyFiles = emptyFiles;
     this.declaredTables = List.copyOf(declaredTables);
     this.statements = List.copyOf(statements);
     this.sources = List.copyOf(sources);
@@ -44,19 +48,28 @@ public final class PipelineSql {
     List<Statement> statements = DeepStack.call(() -> statements(files, environment));
     Loads loads = DeepStack.call(() -> Loads.of(statements));
     return new PipelineSql(
-        statements, sources(statements, loads), loads.tables(), Optional.empty());
+        statements,
+        sources(statements, loads),
+        loads.tables(),
+        files.stream().filter(file -> file.normalized().isBlank()).map(SqlFile::name).toList(),
+        Optional.empty());
   }
 
   /** The same SQL, for a warehouse in which a name with this schema means the same as without. */
   public PipelineSql withDefaultSchema(String schema) {
-    return new PipelineSql(statements, sources, declaredTables, Optional.of(schema));
+    return new PipelineSql(statements, sources, declaredTables, emptyFiles, Optional.of(schema));
   }
 
   /** The same SQL, for a pipeline that has these folders. */
   public PipelineSql locatedIn(Path pipelineFolder, Path scratchFolder) {
     List<SourceDefinition> located =
         sources.stream().map(source -> source.locatedIn(pipelineFolder, scratchFolder)).toList();
-    return new PipelineSql(statements, located, declaredTables, defaultSchema);
+    return new PipelineSql(statements, located, declaredTables, emptyFiles, defaultSchema);
+  }
+
+  /** Whether the files declare nothing at all. */
+  public boolean isEmpty() {
+    return statements.isEmpty();
   }
 
   /** In the order of their names. */
@@ -66,6 +79,17 @@ public final class PipelineSql {
 
   List<TableDeclaration> declaredTables() {
     return declaredTables;
+  }
+
+  /** An empty file is more often one whose writing failed than one that is meant. */
+  public List<Problem> warnings() {
+    return emptyFiles.stream()
+        .map(
+            file ->
+                new Problem(
+                    new Location(file, 1, 1),
+                    "This file is empty. Remove it, or restore what it held."))
+        .toList();
   }
 
   Optional<String> defaultSchema() {

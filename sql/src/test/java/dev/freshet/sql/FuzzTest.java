@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.freshet.schemas.plan.Node;
 import dev.freshet.schemas.plan.Plan;
+import dev.freshet.schemas.plan.Table;
 import dev.freshet.schemas.problem.InvalidPipelineException;
 import dev.freshet.schemas.row.Row;
 import java.io.IOException;
@@ -11,6 +12,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -26,7 +28,7 @@ import org.junit.jupiter.api.Test;
  */
 class FuzzTest {
   private static final int CASES = Integer.getInteger("sql.fuzz", 3000);
-  private static final Pattern TOKEN = Pattern.compile("'[^']*'|\\w+|::|<>|<=|>=|=>|\\|\\||\\S");
+  private static final Pattern TOKEN = Pattern.compile("'[^']*'|[\\w$]+|::|<>|<=|>=|=>|\\|\\||\\S");
   private static final List<List<String>> ALIKE =
       Stream.of(
               "id customer_id amount status ts a b name referrer qty v at_tz day null 0 1 2.5 'x' true current_date current_timestamp",
@@ -44,6 +46,16 @@ class FuzzTest {
           "'", "\"", "$$", "/*", "--", "\\", "\0", "\uD83D", "${", "{", "[", ":", ".", ";", "1e",
           "\n");
 
+  private static final String BEFORE_BODY =
+      "create table m (id int, a int, ts timestamp); create stream s on table orders; create task t as ";
+  private static final List<String> TASKS =
+      List.of(
+          "merge into m using s o on m.id = o.id and a = 1 when matched and o.amount > 0 then update set a = 0, ts = current_timestamp when not matched then insert (id) values (id)",
+          "merge into m using (select id, amount as a, ts from s where status = 'x') o on m.id = o.id when matched then update all by name",
+          "merge into m using (select customer_id, sum(amount) as x from s group by 1) o on id = customer_id when matched and x < (select max(qty) from items) then delete",
+          "begin insert into m select o.id, qty, current_date from s o left join items i on i.order_id = o.id and ts < current_timestamp; delete from m using customers c where c.id = a; end",
+          "update m set a = (select count(*) from s where s.id = m.id and s.ts < current_date) from loose where b = id");
+
   @Test
   void damagedSqlGivesALocatedMistakeOrASoundPlan() throws IOException {
     List<List<String>> seeds = new ArrayList<>();
@@ -54,6 +66,7 @@ class FuzzTest {
         .lines()
         .filter(line -> line.matches("[a-z].*"))
         .forEach(line -> seeds.add(tokens(line)));
+    TASKS.forEach(body -> seeds.addAll(Collections.nCopies(4, tokens(BEFORE_BODY + body))));
     Random random = new Random(Long.getLong("sql.seed", 1));
     Map<String, List<Row>> rows = Shop.randomRows(2);
     int planned = 0;
@@ -63,9 +76,10 @@ class FuzzTest {
           text.matches("(?s)(select|with|\\().*") ? "create dynamic table t as " + text : text;
       try {
         Plan plan = Shop.plan(sql);
-        assertThat(Explain.of(plan, plan.tables().get(plan.tables().size() - 1)).text())
-            .contains("`- ");
-        if (plan.tables().stream().noneMatch(table -> table.query() instanceof Node.History)) {
+        assertThat(plan.tables()).allMatch(table -> Explain.of(plan, table).text().contains("`- "));
+        assertThat(Planner.warnings(Shop.parse(sql), Shop.TABLES))
+            .allMatch(warning -> warning.location().line() > 0);
+        if (plan.tables().stream().allMatch(FuzzTest::canBeInterpreted)) {
           planned +=
               new Interpreter(plan, rows, Instant.parse("2026-03-06T12:00:00Z")).errors().isEmpty()
                   ? 1
@@ -81,6 +95,14 @@ class FuzzTest {
       }
     }
     assertThat(planned).isGreaterThan(CASES / 10);
+  }
+
+  private static boolean canBeInterpreted(Table table) {
+    return table.role() == Table.Role.DATA
+        && !(table.query() instanceof Node.History)
+        && (table.origin().isPresent()
+            || table.id() == Table.ERRORS_ID
+            || !(table.query() instanceof Node.Sequence));
   }
 
   private static List<String> tokens(String sql) {

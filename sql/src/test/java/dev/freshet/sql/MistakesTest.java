@@ -69,6 +69,25 @@ class MistakesTest {
   }
 
   @Test
+  void reportsAMistakeInATasksBlockOnceAndAtItsLine() {
+    String sql =
+        """
+  create task a as begin
+    delete m;
+    delete from m;
+  end;
+  create task b as execute immediate $$
+    truncate m;
+    update m;
+  $$;
+  create view v as select from;
+  """;
+
+    assertThat(locations(() -> Shop.parse(sql)))
+        .containsExactly("p.sql:2:10", "p.sql:7:11", "p.sql:9:25");
+  }
+
+  @Test
   void locatesAMistakeOfAViewInTheViewsFile() {
     PipelineSql sql =
         PipelineSql.parse(

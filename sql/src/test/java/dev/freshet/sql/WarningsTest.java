@@ -6,6 +6,7 @@ import static org.junit.jupiter.params.provider.Arguments.arguments;
 import dev.freshet.schemas.problem.Location;
 import dev.freshet.schemas.problem.Problem;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -189,6 +190,19 @@ class WarningsTest {
             "6 CREATE STREAM C ON TABLE UPDATED;",
             "7 CREATE STREAM D ON VIEW OF_SOURCE SHOW_INITIAL_ROWS = TRUE;");
     warnings.forEach(warning -> assertThat(warnings(tables + mended(warning))).isEmpty());
+  }
+
+  @Test
+  void anEmptyFileIsNamedAndOneOfCommentsIsNot() {
+    PipelineSql sql =
+        PipelineSql.parse(
+            List.of(new SqlFile("a.sql", "\uFEFF\r\n"), new SqlFile("b.sql", "-- later")),
+            Map.of());
+
+    assertThat(sql.isEmpty()).isTrue();
+    assertThat(sql.warnings())
+        .extracting(Problem::location)
+        .containsExactly(new Location("a.sql", 1, 1));
   }
 
   @Test

@@ -22,9 +22,12 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     name = "explain",
-    description = "Show how tables are maintained, or what is sent to the warehouse.")
+    description = "Show how tables and tasks are maintained, or what is sent to the warehouse.")
 final class ExplainCommand extends Subcommand {
-  @Parameters(paramLabel = "TABLE", arity = "0..1", description = "Default: every table.")
+  @Parameters(
+      paramLabel = "TABLE",
+      arity = "0..1",
+      description = "A table, stream, task or test. Default: all of them.")
   private @Nullable String table;
 
   @Option(
@@ -38,19 +41,28 @@ final class ExplainCommand extends Subcommand {
     Definition definition = Definition.read(cli().folder(), Settings.Credentials.OPTIONAL);
     try (Warehouse warehouse = Warehouses.of(definition.folder(), definition.settings())) {
       Plan plan = definition.plan(warehouse.limits());
-      List<Table> chosen =
-          table == null ? Plans.userTables(plan) : List.of(Plans.find(plan, table));
       if (statements) {
-        printStatements(warehouse.explain(plan), chosen);
+        printStatements(
+            warehouse.explain(plan), table == null ? List.of() : List.of(Plans.find(plan, table)));
       } else {
         out()
             .println(
-                chosen.stream()
-                    .map(one -> Explain.of(plan, one).toString().strip())
+                chosen(plan).stream()
+                    .flatMap(name -> Explain.named(plan, name).stream())
+                    .map(one -> one.toString().strip())
                     .collect(Collectors.joining("\n\n")));
       }
     }
     return Cli.DONE;
+  }
+
+  private List<QualifiedName> chosen(Plan plan) {
+    List<QualifiedName> all = Plans.userObjects(plan);
+    return table == null
+        ? all
+        : List.of(
+            Plans.choose(
+                plan.tasks().isEmpty() ? "table" : "table or task", all, name -> name, table));
   }
 
   private void printStatements(List<SqlStatement> all, List<Table> chosen) {

@@ -3,6 +3,7 @@ package dev.freshet.app.common;
 import dev.freshet.schemas.plan.Plan;
 import dev.freshet.schemas.plan.QualifiedName;
 import dev.freshet.schemas.plan.Table;
+import dev.freshet.schemas.plan.Task;
 import dev.freshet.schemas.plan.TaskHistory;
 import java.util.ArrayList;
 import java.util.List;
@@ -11,6 +12,7 @@ import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** A plan's tables, as users know them. */
 public final class Plans {
@@ -24,6 +26,18 @@ public final class Plans {
     return plan.tables().stream()
         .filter(table -> table.role() == Table.Role.DATA)
         .filter(table -> table.id() != Table.ERRORS_ID && !table.name().equals(TaskHistory.NAME))
+        .toList();
+  }
+
+  /** The names of the tables, streams, tests and tasks that the user's SQL defines. */
+  public static List<QualifiedName> userObjects(Plan plan) {
+    Stream<Table> watchers =
+        plan.tables().stream()
+            .filter(table -> table.role() == Table.Role.STREAM || table.role() == Table.Role.TEST);
+    return Stream.concat(
+            Stream.concat(userTables(plan).stream(), watchers).map(Table::name),
+            plan.tasks().stream().map(Task::name))
+        .distinct()
         .toList();
   }
 

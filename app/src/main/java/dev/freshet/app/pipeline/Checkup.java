@@ -2,15 +2,15 @@ package dev.freshet.app.pipeline;
 
 import dev.freshet.app.common.FailedException;
 import dev.freshet.app.common.Failures;
-import dev.freshet.app.common.Plans;
 import dev.freshet.app.settings.Settings;
 import dev.freshet.schemas.plan.Plan;
 import dev.freshet.schemas.registry.RegistryClient;
 import dev.freshet.schemas.registry.RegistryException;
+import dev.freshet.schemas.source.SourceTable;
 import dev.freshet.sink.warehouse.Warehouse;
-import dev.freshet.sql.Explain;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * What {@code check} finds, beyond the mistakes that it throws. It changes nothing.
@@ -22,9 +22,10 @@ public record Checkup(Plan plan, List<String> warnings, List<String> obstacles) 
     Settings settings = definition.settings();
     definition.folder().localData().checkName(settings.name());
     List<String> obstacles = new ArrayList<>();
+    List<SourceTable> catalog = definition.inspect();
     Plan plan;
     try (Warehouse warehouse = Warehouses.of(definition.folder(), settings)) {
-      plan = definition.plan(warehouse.limits());
+      plan = definition.plan(catalog, Optional.empty(), warehouse.limits());
       obstacles.addAll(warehouse.check(plan));
     }
     if (settings.kafka().isPresent()) {
@@ -39,13 +40,6 @@ public record Checkup(Plan plan, List<String> warnings, List<String> obstacles) 
     } catch (RegistryException | IllegalArgumentException e) {
       obstacles.add(Failures.describe(e));
     }
-    List<String> warnings =
-        Plans.userTables(plan).stream()
-            .flatMap(
-                table ->
-                    Explain.of(plan, table).warnings().stream()
-                        .map(warning -> Plans.shown(table.name()) + ": " + warning))
-            .toList();
-    return new Checkup(plan, warnings, obstacles);
+    return new Checkup(plan, SqlWarnings.of(definition.sql(), catalog, plan), obstacles);
   }
 }

@@ -8,6 +8,7 @@ import dev.freshet.schemas.PipelineKafka;
 import dev.freshet.schemas.plan.Limits;
 import dev.freshet.schemas.plan.Plan;
 import dev.freshet.schemas.problem.InvalidPipelineException;
+import dev.freshet.schemas.problem.Location;
 import dev.freshet.schemas.source.SourceTable;
 import dev.freshet.sql.PipelineSql;
 import dev.freshet.sql.Planner;
@@ -24,7 +25,13 @@ public record Definition(
   }
 
   public static Definition read(PipelineFolder folder, Settings settings) {
-    return of(folder, settings, folder.files());
+    Definition definition = of(folder, settings, folder.files());
+    if (definition.sql.isEmpty()) {
+      throw new InvalidPipelineException(
+          new Location(definition.files.get(0).name(), 1, 1),
+          "The pipeline's .sql files declare nothing. Start with CREATE SOURCE or CREATE TABLE.");
+    }
+    return definition;
   }
 
   /** This process's settings and environment, with SQL from the plans topic. */

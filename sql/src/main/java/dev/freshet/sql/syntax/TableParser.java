@@ -131,7 +131,7 @@ final class TableParser {
     if (in.at("AUTOINCREMENT") || in.at("IDENTITY")) {
       return in.error(
           "A column cannot number its rows. Load METADATA$FILENAME and METADATA$FILE_ROW_NUMBER"
-              + " to tell them apart.");
+              + " to tell them apart. In a task, make a key with MD5(business_key || CURRENT_TIMESTAMP).");
     } else if (in.at("COLLATE")) {
       return in.error("COLLATE is not supported. Compare LOWER or UPPER of the text instead.");
     } else if (in.at("TAG")) {
@@ -144,7 +144,7 @@ final class TableParser {
 
   private void refuseCheck() {
     if (in.at("CHECK")) {
-      throw in.error("CHECK is not supported. Find such rows with a query on the table.");
+      throw in.error("CHECK is not supported. Write CREATE TEST name ON TABLE ... CHECK (...).");
     }
   }
 

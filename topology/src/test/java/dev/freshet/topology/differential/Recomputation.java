@@ -35,18 +35,24 @@ final class Recomputation implements AutoCloseable {
   }
 
   void load(RandomTables tables) throws SQLException {
+    for (String table : RandomTables.NAMES) {
+      load(table, RandomTables.COLUMNS_IN_DUCKDB, tables.rows(table));
+    }
+  }
+
+  void load(String table, String columns, List<Row> rows) throws SQLException {
     try (Statement statement = connection.createStatement()) {
-      for (String table : RandomTables.NAMES) {
-        statement.execute(
-            "create or replace table %s (%s)".formatted(table, RandomTables.COLUMNS_IN_DUCKDB));
-        if (!tables.rows(table).isEmpty()) {
-          String values =
-              tables.rows(table).stream()
-                  .map(Recomputation::literal)
-                  .collect(Collectors.joining(","));
-          statement.execute("insert into %s values %s".formatted(table, values));
-        }
+      statement.execute("create or replace table %s (%s)".formatted(table, columns));
+      if (!rows.isEmpty()) {
+        String values = rows.stream().map(Recomputation::literal).collect(Collectors.joining(","));
+        statement.execute("insert into %s values %s".formatted(table, values));
       }
+    }
+  }
+
+  void execute(String sql, Instant now) throws SQLException {
+    try (Statement statement = connection.createStatement()) {
+      statement.execute(translated(sql, now));
     }
   }
 
@@ -60,18 +66,19 @@ final class Recomputation implements AutoCloseable {
         .collect(Collectors.joining(",", "(", ")"));
   }
 
+  private static String translated(String sql, Instant now) {
+    return sql.replace("',') within group (", "',' ")
+        .replace(") ignore nulls", " ignore nulls)")
+        .replace(
+            "current_timestamp()",
+            "timestamp '" + LocalDateTime.ofInstant(now, ZoneOffset.UTC) + ":00'")
+        .replace("current_date()", "date '" + LocalDate.ofInstant(now, ZoneOffset.UTC) + "'");
+  }
+
   List<String> answer(String query, Instant now) throws SQLException {
-    String translated =
-        query
-            .replace("',') within group (", "',' ")
-            .replace(") ignore nulls", " ignore nulls)")
-            .replace(
-                "current_timestamp()",
-                "timestamp '" + LocalDateTime.ofInstant(now, ZoneOffset.UTC) + ":00'")
-            .replace("current_date()", "date '" + LocalDate.ofInstant(now, ZoneOffset.UTC) + "'");
     List<Object[]> rows = new ArrayList<>();
     try (Statement statement = connection.createStatement();
-        ResultSet result = statement.executeQuery(translated)) {
+        ResultSet result = statement.executeQuery(translated(query, now))) {
       while (result.next()) {
         Object[] row = new Object[result.getMetaData().getColumnCount()];
         for (int column = 0; column < row.length; column++) {
