@@ -1,25 +1,54 @@
 package dev.freshet.app.cli;
 
+import dev.freshet.app.common.FailedException;
+import dev.freshet.app.deploy.DeployProgress;
 import dev.freshet.app.http.ApiClient;
+import dev.freshet.app.print.TextTable;
+import dev.freshet.app.repair.RepairApi;
 import java.time.Duration;
 import java.util.concurrent.ExecutionException;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
     name = "backfill",
-    description = "Read a database source's tables again, and wait until they are visible.")
+    description = "Read a source or its table again, or rebuild a derived table, and swap it in.")
 final class BackfillCommand extends Subcommand {
-  /** A snapshot takes as long as it takes. Ctrl-C ends the waiting and not the snapshot. */
+  /** It takes as long as it takes. Ctrl-C ends the waiting and not the backfill. */
   private static final Duration PATIENCE = Duration.ofDays(7);
 
-  @Parameters(paramLabel = "NAME", description = "The source.")
+  @Parameters(paramLabel = "NAME", description = "A source or a table.")
   private String name = "";
+
+  @Option(
+      names = "--rewrite",
+      description =
+          "Read no source. Write the rows that Freshet holds to new tables in the warehouse, which undoes changes made there by hand.")
+  private boolean rewrite;
+
+  @Option(
+      names = "--reload",
+      description =
+          "Empty a table that files or a Kafka topic fill, and load all that they still hold.")
+  private boolean reload;
 
   @Override
   public Integer call() throws InterruptedException, ExecutionException {
     ApiClient pipeline = cli().finder().running(Duration.ZERO, Duration.ofMinutes(1));
-    pipeline.backfill(name);
+    RepairApi.Backfilling begun =
+        pipeline.repairs().backfill(new RepairApi.Backfill(name, rewrite, reload));
+    out().println(TextTable.printable(begun.message()));
+    out().flush();
+    if (begun.plan().isPresent()) {
+      int version = begun.plan().getAsInt();
+      DeployProgress end = new DeployWatch(pipeline.deploys(), PATIENCE, err()).untilEnd(version);
+      if (end.state() != DeployProgress.State.LIVE) {
+        throw new FailedException(
+            "Readers do not see the backfill's plan %d. %s"
+                .formatted(version, TextTable.printable(end.detail())));
+      }
+    }
     return Waiting.untilVisible(pipeline, PATIENCE, PATIENCE, out(), err());
   }
 }

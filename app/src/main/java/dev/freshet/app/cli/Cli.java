@@ -53,7 +53,9 @@ import picocli.CommandLine.ScopeType;
       TestCommand.class,
       DeployCommand.class,
       PlansCommand.class,
+      ReconcileCommand.class,
       BackfillCommand.class,
+      ReplayCommand.class,
       DestroyCommand.class
     })
 public final class Cli {

@@ -6,6 +6,7 @@ import dev.freshet.app.common.Json;
 import dev.freshet.app.common.UsageException;
 import dev.freshet.app.console.Graph;
 import dev.freshet.app.deploy.Deploys;
+import dev.freshet.app.repair.RepairApi;
 import dev.freshet.app.settings.HttpSettings;
 import dev.freshet.app.status.History;
 import dev.freshet.app.status.Status;
@@ -91,12 +92,8 @@ public final class ApiClient implements PipelineApi {
   }
 
   @Override
-  public void backfill(String source) {
-    try {
-      answer(post("/api/backfill", Map.of("name", source), ANSWER_TIMEOUT)).close();
-    } catch (IOException e) {
-      throw unreachable(e);
-    }
+  public RepairApi repairs() {
+    return new RepairRoutes(this);
   }
 
   @Override
@@ -181,6 +178,9 @@ public final class ApiClient implements PipelineApi {
     try (InputStream error = request.getErrorStream()) {
       String reason =
           json && error != null ? Json.MAPPER.readTree(error).path("error").asText() : "";
+      if (status == RepairRoutes.WRONG_USAGE && !reason.isEmpty()) {
+        throw new UsageException(reason);
+      }
       throw new FailedException(
           reason.isEmpty()
               ? "%s answered %d, and not as Freshet does. Check the address.".formatted(url, status)

@@ -2,6 +2,7 @@ package dev.freshet.app.http;
 
 import dev.freshet.app.console.Graph;
 import dev.freshet.app.deploy.Deploys;
+import dev.freshet.app.repair.RepairApi;
 import dev.freshet.app.status.History;
 import dev.freshet.app.status.Status;
 import dev.freshet.app.task.TaskApi;
@@ -21,12 +22,7 @@ public interface PipelineApi {
   /** Runs one read-only statement in the warehouse. */
   QueryResult query(String sql);
 
-  /**
-   * Starts a new snapshot of a database source, which a later {@link #awaitVisible} covers.
-   *
-   * @throws IllegalArgumentException if there is no such source
-   */
-  void backfill(String source);
+  RepairApi repairs();
 
   /**
    * Waits until all that the sources hold now, and what triggered tasks make of it, is visible in

@@ -22,7 +22,7 @@ final class Routes {
     all.add(
         Route.post("/api/query", "{\"sql\": \"select ...\"}", new QueryRoute()::answer).local());
     all.add(Route.post("/api/wait", "{\"timeout\": \"60s\"}", Routes::await).repeatable());
-    all.add(Route.post("/api/backfill", "{\"name\": \"shop\"}", Routes::backfill));
+    all.addAll(RepairRoutes.all());
 
     all.addAll(TaskRoutes.all());
     all.addAll(DeployRoutes.all());
@@ -75,15 +75,5 @@ final class Routes {
           ApiServer.WAIT_TIMED_OUT, "Not visible after " + Units.duration(timeout) + ".");
     }
     exchange.json(200, Map.of("epoch", epoch.getAsLong()));
-  }
-
-  private static void backfill(Exchange exchange) throws IOException {
-    String name = exchange.body().path("name").asText();
-    try {
-      exchange.pipeline().backfill(name);
-    } catch (IllegalArgumentException e) {
-      throw new Refusal(400, String.valueOf(e.getMessage()));
-    }
-    exchange.json(200, Map.of("name", name));
   }
 }

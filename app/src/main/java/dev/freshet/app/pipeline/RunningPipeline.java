@@ -10,6 +10,7 @@ import dev.freshet.app.console.Graphs;
 import dev.freshet.app.deploy.Deploys;
 import dev.freshet.app.http.ApiServer;
 import dev.freshet.app.http.PipelineApi;
+import dev.freshet.app.repair.RepairApi;
 import dev.freshet.app.settings.KafkaSettings;
 import dev.freshet.app.settings.Settings;
 import dev.freshet.app.status.History;
@@ -33,7 +34,6 @@ import dev.freshet.topology.Workers;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.UUID;
@@ -280,10 +280,8 @@ public final class RunningPipeline implements PipelineApi, AutoCloseable {
   }
 
   @Override
-  public void backfill(String source) {
-    boolean exact =
-        term().capture().status().sources().stream().anyMatch(each -> each.name().equals(source));
-    term().capture().backfill(exact ? source : source.toUpperCase(Locale.ROOT));
+  public RepairApi repairs() {
+    return term().repairs();
   }
 
   @Override

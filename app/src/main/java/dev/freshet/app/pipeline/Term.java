@@ -2,6 +2,7 @@ package dev.freshet.app.pipeline;
 
 import dev.freshet.app.common.Resources;
 import dev.freshet.app.deploy.Deploys;
+import dev.freshet.app.repair.Repairs;
 import dev.freshet.app.task.TaskControl;
 import dev.freshet.connectors.Capture;
 import dev.freshet.connectors.task.Scheduler;
@@ -21,6 +22,7 @@ final class Term implements AutoCloseable {
   private final Deployer deployer;
   private final Deploys deploys;
   private final TaskControl tasks;
+  private final Repairs repairs;
 
   Term(Definition definition, Backbone backbone, Sink sink, Warehouse warehouse, Clock clock) {
     Deploying deploying = new Deploying(definition, backbone, sink, warehouse, clock);
@@ -38,6 +40,10 @@ final class Term implements AutoCloseable {
     this.deploys = deploying.start(capture, resources);
     this.tasks =
         new TaskControl(scheduler, capture, sink, backbone.plans(), backbone.kafka(), clock);
+    this.repairs =
+        resources.add(
+            new Repairs(
+                new RepairHost(definition, backbone, capture, deployer, sink, warehouse), clock));
   }
 
   Deploys deploys() {
@@ -50,6 +56,10 @@ final class Term implements AutoCloseable {
 
   TaskControl tasks() {
     return tasks;
+  }
+
+  Repairs repairs() {
+    return repairs;
   }
 
   Capture capture() {

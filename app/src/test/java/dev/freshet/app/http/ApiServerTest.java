@@ -8,8 +8,10 @@ import static org.awaitility.Awaitility.await;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.DecimalNode;
 import com.sun.net.httpserver.Headers;
+import dev.freshet.app.common.UsageException;
 import dev.freshet.app.console.Graph;
 import dev.freshet.app.deploy.Deploys;
+import dev.freshet.app.repair.RepairApi;
 import dev.freshet.app.settings.HttpSettings;
 import dev.freshet.app.status.Alert;
 import dev.freshet.app.status.History;
@@ -96,8 +98,8 @@ class ApiServerTest {
     }
 
     @Override
-    public void backfill(String source) {
-      throw new IllegalArgumentException("There is no database source named " + source);
+    public RepairApi repairs() {
+      throw new UsageException("No table is named shop.");
     }
 
     @Override
@@ -163,8 +165,10 @@ class ApiServerTest {
 
   @Test
   void aRefusedBackfillSaysWhy() {
-    assertThatThrownBy(() -> client.backfill("shop"))
-        .hasMessage("There is no database source named shop");
+    assertThatThrownBy(
+            () -> client.repairs().backfill(new RepairApi.Backfill("shop", false, false)))
+        .isInstanceOf(UsageException.class)
+        .hasMessage("No table is named shop.");
   }
 
   @Test

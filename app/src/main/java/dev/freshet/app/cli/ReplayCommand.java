@@ -1,0 +1,100 @@
+package dev.freshet.app.cli;
+
+import dev.freshet.app.common.Times;
+import dev.freshet.app.common.Units;
+import dev.freshet.app.common.UsageException;
+import dev.freshet.app.print.Format;
+import dev.freshet.app.print.RecordRows;
+import dev.freshet.app.print.TextTable;
+import dev.freshet.app.repair.RepairApi;
+import dev.freshet.app.repair.replay.Replayed;
+import dev.freshet.sql.SqlFile;
+import dev.freshet.sql.StoredSql;
+import java.io.PrintWriter;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "replay",
+    description = "Run the folder's SQL over the change log, beside the live tables.")
+final class ReplayCommand extends Subcommand {
+  @Option(
+      names = "--into",
+      required = true,
+      paramLabel = "SCHEMA",
+      description =
+          "Where its tables go; s.t lands in SCHEMA_s.t. An earlier replay there is replaced.")
+  private String into = "";
+
+  @Option(
+      names = "--until",
+      paramLabel = "TIME",
+      description = "Such as '2030-01-31 09:00', in UTC unless it has an offset. Default: now.")
+  private @Nullable String until;
+
+  @Option(names = "--drop", description = "Remove the tables of the replay in SCHEMA instead.")
+  private boolean drop;
+
+  @Option(
+      names = "--format",
+      paramLabel = "FORMAT",
+      description = "table (the default), csv or json.")
+  private Format format = Format.TABLE;
+
+  @Override
+  public Integer call() throws InterruptedException {
+    if (drop && until != null) {
+      throw new UsageException("--drop takes no --until.");
+    }
+    return drop ? drop() : replay();
+  }
+
+  private int replay() throws InterruptedException {
+    Optional<Instant> time = Optional.ofNullable(until).map(ReplayCommand::parseUntil);
+    List<SqlFile> files = StoredSql.withoutSecrets(cli().folderToSend().files());
+    RepairApi repairs = repairs();
+    RepairApi.Ticket ticket = repairs.replay(new RepairApi.Replay(into, time, Optional.of(files)));
+    Replayed replayed = Following.resultOf(ticket, repairs, Replayed.class, cli());
+    format.print(RecordRows.of(Replayed.Built.class, replayed.tables()), out());
+    PrintWriter words = format == Format.TABLE ? out() : err();
+    replayed.notes().forEach(note -> words.println(TextTable.printable(note)));
+    words.printf(
+        "Replayed %s, up to %s. `freshet replay --into %s --drop` removes these tables.%n",
+        Units.count(replayed.epoch(), "epoch"),
+        replayed.time().truncatedTo(ChronoUnit.MILLIS),
+        into);
+    return Cli.DONE;
+  }
+
+  private int drop() throws InterruptedException {
+    RepairApi repairs = repairs();
+    int views =
+        Following.resultOf(
+            repairs.dropReplay(new RepairApi.DropReplay(into)), repairs, Integer.class, cli());
+    out()
+        .println(
+            views == 0
+                ? "There is no replay of this pipeline in %s.".formatted(into)
+                : "Dropped the %s of the replay in %s."
+                    .formatted(Units.count(views, "table"), into));
+    return Cli.DONE;
+  }
+
+  private RepairApi repairs() throws InterruptedException {
+    return cli().finder().running(Duration.ZERO, Duration.ofMinutes(1)).repairs();
+  }
+
+  private static Instant parseUntil(String text) {
+    return Times.parse(text)
+        .orElseThrow(
+            () ->
+                new UsageException(
+                    "--until must be a time such as 2030-01-31, '2030-01-31 09:00' or 2030-01-31T09:00:00.5+01:00."));
+  }
+}
