@@ -3,6 +3,7 @@ package dev.freshet.state;
 import dev.freshet.schemas.problem.NewerFormatException;
 import dev.freshet.schemas.row.ByteReader;
 import dev.freshet.schemas.row.ByteWriter;
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.function.Consumer;
 
@@ -33,7 +34,12 @@ final class ChangelogPages {
 
     @Override
     public void put(byte[] key, byte[] value) {
-      start(PUT, key).writeSized(value);
+      start(PUT, key).writeUnsigned(value.length);
+      if (value.length > FRAGMENT_BYTES) {
+        endPage(value);
+      } else {
+        page.write(value);
+      }
     }
 
     @Override
@@ -58,14 +64,29 @@ final class ChangelogPages {
     }
 
     void flush() {
-      byte[] bytes = page.drain();
-      int fragments = (bytes.length + FRAGMENT_BYTES - 1) / FRAGMENT_BYTES;
+      endPage(new byte[0]);
+    }
+
+    /** The page's last bytes come apart, so that a value of many megabytes is not copied whole. */
+    private void endPage(byte[] last) {
+      byte[] first = page.drain();
+      int length = first.length + last.length;
+      int fragments = (length + FRAGMENT_BYTES - 1) / FRAGMENT_BYTES;
       for (int fragment = 0; fragment < fragments; fragment++) {
         int from = fragment * FRAGMENT_BYTES;
-        int to = Math.min(bytes.length, from + FRAGMENT_BYTES);
-        ByteWriter record = new ByteWriter(to - from + 32).writeByte(VERSION);
-        record.writeUnsigned(fragment).writeUnsigned(fragments).write(bytes, from, to);
-        records.accept(record.toArray());
+        int to = Math.min(length, from + FRAGMENT_BYTES);
+        byte[] header =
+            new ByteWriter()
+                .writeByte(VERSION)
+                .writeUnsigned(fragment)
+                .writeUnsigned(fragments)
+                .toArray();
+        ByteBuffer record = ByteBuffer.allocate(header.length + to - from).put(header);
+        if (from < first.length) {
+          record.put(first, from, Math.min(to, first.length) - from);
+        }
+        record.put(last, Math.max(0, from - first.length), record.remaining());
+        records.accept(record.array());
       }
       previousKey = new byte[0];
     }

@@ -2,6 +2,7 @@ package dev.freshet.topology.flow;
 
 import dev.freshet.schemas.row.ByteReader;
 import dev.freshet.schemas.row.ByteWriter;
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
@@ -13,6 +14,17 @@ public record Delta(byte[] bytes, long weight) {
 
   void writeTo(ByteWriter out) {
     out.writeSized(bytes).writeSigned(weight);
+  }
+
+  /** What {@link #writeTo} writes, with one copy of the bytes. */
+  byte[] toPage() {
+    byte[] length = new ByteWriter().writeUnsigned(bytes.length).toArray();
+    byte[] tail = new ByteWriter().writeSigned(weight).toArray();
+    return ByteBuffer.allocate(length.length + bytes.length + tail.length)
+        .put(length)
+        .put(bytes)
+        .put(tail)
+        .array();
   }
 
   static Delta readFrom(ByteReader in) {

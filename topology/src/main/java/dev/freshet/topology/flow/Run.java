@@ -3,15 +3,23 @@ package dev.freshet.topology.flow;
 import dev.freshet.schemas.row.ByteReader;
 import dev.freshet.schemas.row.ByteWriter;
 import dev.freshet.state.Store;
-import java.util.Iterator;
+import java.util.Arrays;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Sorted deltas of a stage, stored in pages. A page is deleted once it has been read. */
-final class Run {
+/**
+ * Sorted deltas of a stage, stored in pages. A page is deleted once it has been read. A large delta
+ * has a page to itself, and only its start stays on the heap until it is taken, so that hundreds of
+ * runs of 16 MB rows can be merged at once.
+ */
+final class Run implements Comparable<Run> {
+  /** A delta is large if it would fill more pages than this. */
+  private static final int LARGE_PAGES = 4;
+
   private final Store store;
   private final StageId stage;
   private final int id;
+  private final int pageBytes;
   private int page;
   private int offset;
   private int pages;
@@ -19,14 +27,18 @@ final class Run {
   private @Nullable ByteReader reader;
   private @Nullable Delta head;
 
-  Run(Store store, StageId stage, int id) {
+  /** Stands for a large head. */
+  private byte @Nullable [] startOfHead;
+
+  Run(Store store, StageId stage, int id, int pageBytes) {
     this.store = store;
     this.stage = stage;
     this.id = id;
+    this.pageBytes = pageBytes;
   }
 
-  static Run readFrom(ByteReader in, Store store, StageId stage) {
-    Run run = new Run(store, stage, in.readInt());
+  static Run readFrom(ByteReader in, Store store, StageId stage, int pageBytes) {
+    Run run = new Run(store, stage, in.readInt(), pageBytes);
     run.page = in.readInt();
     run.offset = in.readInt();
     run.pages = in.readInt();
@@ -40,18 +52,39 @@ final class Run {
   }
 
   /** Adds deltas that sort after all that it has. */
-  void append(Iterable<Delta> deltas, int pageBytes) {
+  void append(Iterable<Delta> deltas) {
     ByteWriter out = new ByteWriter(1024);
-    for (Iterator<Delta> each = deltas.iterator(); each.hasNext(); ) {
-      each.next().writeTo(out);
-      if (out.size() >= pageBytes || !each.hasNext()) {
-        store.put(StateKeys.stagePage(stage, id, pages++), out.toArray());
-        largestPage = Math.max(largestPage, out.size());
-        out.clear();
+    for (Delta delta : deltas) {
+      if (isLarge(delta)) {
+        endPage(out);
+        putPage(delta.toPage());
+        largestPage = Math.max(largestPage, pageBytes);
+        continue;
       }
+      delta.writeTo(out);
+      largestPage = Math.max(largestPage, out.size());
+      if (out.size() >= pageBytes) {
+        endPage(out);
+      }
+    }
+    endPage(out);
+  }
+
+  private void endPage(ByteWriter out) {
+    if (out.size() > 0) {
+      putPage(out.drain());
     }
   }
 
+  private void putPage(byte[] bytes) {
+    store.put(StateKeys.stagePage(stage, id, pages++), bytes);
+  }
+
+  private boolean isLarge(Delta delta) {
+    return delta.bytes().length > LARGE_PAGES * pageBytes;
+  }
+
+  /** The most that it keeps on the heap while it waits in a merge. */
   int largestPage() {
     return largestPage;
   }
@@ -60,16 +93,51 @@ final class Run {
     return page == pages;
   }
 
-  Delta peek() {
-    if (head == null) {
-      head = Delta.readFrom(reader());
+  /** By their next deltas. */
+  @Override
+  public int compareTo(Run other) {
+    byte[] ours = start();
+    byte[] theirs = other.start();
+    return (head != null && other.head != null) || differEarly(ours, theirs)
+        ? Arrays.compareUnsigned(ours, theirs)
+        : Arrays.compareUnsigned(whole(), other.whole());
+  }
+
+  /** Whether its next delta has the same bytes as this. */
+  boolean continuesWith(Delta delta) {
+    return !differEarly(start(), delta.bytes()) && Arrays.equals(whole(), delta.bytes());
+  }
+
+  private static boolean differEarly(byte[] one, byte[] other) {
+    int shared = Math.min(one.length, other.length);
+    return !Arrays.equals(one, 0, shared, other, 0, shared);
+  }
+
+  /** The next delta's bytes, or the first of them if it is large. */
+  private byte[] start() {
+    if (head != null) {
+      return head.bytes();
+    } else if (startOfHead != null) {
+      return startOfHead;
     }
-    return head;
+    Delta next = Delta.readFrom(reader());
+    if (!isLarge(next)) {
+      head = next;
+      return next.bytes();
+    }
+    reader = null;
+    startOfHead = Arrays.copyOf(next.bytes(), pageBytes);
+    return startOfHead;
+  }
+
+  private byte[] whole() {
+    return head != null ? head.bytes() : Delta.readFrom(openPage()).bytes();
   }
 
   Delta next() {
-    Delta next = peek();
+    Delta next = head != null ? head : Delta.readFrom(reader());
     head = null;
+    startOfHead = null;
     offset = reader().position();
     if (!reader().hasMore()) {
       store.delete(StateKeys.stagePage(stage, id, page++));
@@ -81,9 +149,13 @@ final class Run {
 
   private ByteReader reader() {
     if (reader == null) {
-      byte[] bytes = store.get(StateKeys.stagePage(stage, id, page));
-      reader = new ByteReader(Objects.requireNonNull(bytes, "A stage's page is missing"), offset);
+      reader = openPage();
     }
     return reader;
+  }
+
+  private ByteReader openPage() {
+    byte[] bytes = store.get(StateKeys.stagePage(stage, id, page));
+    return new ByteReader(Objects.requireNonNull(bytes, "A stage's page is missing"), offset);
   }
 }

@@ -1,13 +1,11 @@
 package dev.freshet.topology.flow;
 
-import java.util.Arrays;
 import java.util.List;
 import java.util.PriorityQueue;
 
 /** Reads several runs as one, summing the weights of equal deltas. */
 final class RunMerge {
-  private final PriorityQueue<Run> runs =
-      new PriorityQueue<>((a, b) -> Delta.BY_BYTES.compare(a.peek(), b.peek()));
+  private final PriorityQueue<Run> runs = new PriorityQueue<>();
 
   RunMerge(List<Run> runs) {
     runs.stream().filter(run -> !run.isEmpty()).forEach(this.runs::add);
@@ -21,7 +19,7 @@ final class RunMerge {
   Delta next() {
     Delta first = take();
     long weight = first.weight();
-    while (!runs.isEmpty() && Arrays.equals(runs.element().peek().bytes(), first.bytes())) {
+    while (!runs.isEmpty() && runs.element().continuesWith(first)) {
       weight += take().weight();
     }
     return weight == first.weight() ? first : new Delta(first.bytes(), weight);

@@ -48,7 +48,7 @@ public final class Stage {
     runsBeingMerged = in.readInt();
     beingRead = in.readByte() == 1;
     while (in.hasMore()) {
-      runs.add(Run.readFrom(in, store, id));
+      runs.add(Run.readFrom(in, store, id, tuning.pageBytes()));
     }
   }
 
@@ -124,7 +124,7 @@ public final class Stage {
     changed = false;
     storeArrived();
     if (!ahead.isEmpty()) {
-      newRun().append(ahead, tuning.pageBytes());
+      newRun().append(ahead);
       ahead.clear();
       merge = null;
     }
@@ -162,7 +162,7 @@ public final class Stage {
   private void storeArrived() {
     Delta.consolidate(arrived);
     if (!arrived.isEmpty()) {
-      newRun().append(arrived, tuning.pageBytes());
+      newRun().append(arrived);
     }
     arrived.clear();
     arrivedBytes = 0;
@@ -197,7 +197,7 @@ public final class Stage {
         merged.add(delta);
       }
     }
-    runs.get(runs.size() - 1).append(merged, tuning.pageBytes());
+    runs.get(runs.size() - 1).append(merged);
     if (inputs.isEmpty()) {
       oldest.clear();
       runsBeingMerged = 0;
@@ -206,7 +206,7 @@ public final class Stage {
   }
 
   private Run newRun() {
-    Run run = new Run(store, id, nextRunId++);
+    Run run = new Run(store, id, nextRunId++, tuning.pageBytes());
     runs.add(run);
     return run;
   }
