@@ -44,26 +44,22 @@ public final class Capture implements AutoCloseable {
     this.leadership = leadership;
   }
 
-  /** Returns at once. It waits for a first plan, and needs the pipeline's topics to exist. */
+  /**
+   * Returns at once. It waits for a first plan, and needs the pipeline's topics to exist.
+   *
+   * @param hooks the parts that give the workers orders
+   */
   public static Capture start(
       PipelineKafka kafka,
       RegistrySettings registry,
       PlannedSources sources,
-      PlanHistory plans,
-      Clock clock) {
-    return start(kafka, registry, sources, List.of(), plans, clock);
-  }
-
-  /** The same, with parts that give the workers orders. */
-  public static Capture start(
-      PipelineKafka kafka,
-      RegistrySettings registry,
-      PlannedSources sources,
+      Replanner replanner,
       List<MarkerHook> hooks,
       PlanHistory plans,
       Clock clock) {
     Connectors connectors =
-        Connectors.following(sources, source -> Sources.connector(source, kafka, registry));
+        Connectors.following(
+            sources, replanner, source -> Sources.connector(source, kafka, registry));
     plans.latest().ifPresent(connectors::follow);
     return begin(Leadership.begin(kafka, connectors, hooks, plans, clock));
   }
@@ -71,10 +67,12 @@ public final class Capture implements AutoCloseable {
   static Capture startWith(
       PipelineKafka kafka,
       List<Connector> connectors,
+      Replanner replanner,
       List<MarkerHook> hooks,
       PlanHistory plans,
       Clock clock) {
-    return begin(Leadership.begin(kafka, Connectors.fixed(connectors), hooks, plans, clock));
+    return begin(
+        Leadership.begin(kafka, Connectors.fixed(connectors, replanner), hooks, plans, clock));
   }
 
   private static Capture begin(Leadership leadership) {

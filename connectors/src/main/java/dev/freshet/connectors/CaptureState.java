@@ -3,6 +3,7 @@ package dev.freshet.connectors;
 import dev.freshet.schemas.StoredJson;
 import java.time.Instant;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 
@@ -36,15 +37,21 @@ record CaptureState(
    *
    * @param position after its last whole transaction
    * @param snapshotted the ids of the tables that need no snapshot
+   * @param inherited the ids of successors for whose rows the source has yet to vouch
    * @param inSnapshot the ids of those whose snapshot has started in the log, and not ended
    */
   record OfSource(
       Optional<String> position,
       Set<Integer> snapshotted,
+      Set<Integer> inherited,
       Set<Integer> inSnapshot,
       Optional<Unfinished> unfinished) {
     static final OfSource INITIAL =
-        new OfSource(Optional.empty(), Set.of(), Set.of(), Optional.empty());
+        new OfSource(Optional.empty(), Set.of(), Set.of(), Set.of(), Optional.empty());
+
+    OfSource {
+      inherited = Objects.requireNonNullElse(inherited, Set.of());
+    }
   }
 
   /**

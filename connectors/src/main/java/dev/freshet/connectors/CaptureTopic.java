@@ -2,8 +2,10 @@ package dev.freshet.connectors;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.freshet.connectors.source.Baseline;
 import dev.freshet.schemas.PipelineKafka;
 import dev.freshet.schemas.StoredJson;
+import dev.freshet.schemas.plan.Plan;
 import java.util.HashMap;
 import java.util.Map;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -39,6 +41,14 @@ record CaptureTopic(CaptureState state, Map<String, Map<String, String>> notes) 
       }
     }
     return new CaptureTopic(state, notes);
+  }
+
+  /** It has other sources' tables too, since a table may move to another. */
+  Baseline baseline(String source, Plan live) {
+    return new Baseline(
+        live.tables().stream().filter(table -> table.origin().isPresent()).toList(),
+        state.sources().getOrDefault(source, CaptureState.OfSource.INITIAL).position(),
+        notes.getOrDefault(source, Map.of()));
   }
 
   static ProducerRecord<byte[], byte[]> stateRecord(PipelineKafka kafka, CaptureState state) {

@@ -17,25 +17,28 @@ import java.util.stream.Stream;
 final class Connectors {
   private final Function<Plan, List<Connector>> planned;
   private final Map<Object, Connector> known;
+  private final Replanner replanner;
   private volatile List<Connector> current;
   private volatile Optional<String> trouble = Optional.empty();
 
   private Connectors(
       Function<Plan, List<Connector>> planned,
       Map<Object, Connector> known,
-      List<Connector> first) {
+      List<Connector> first,
+      Replanner replanner) {
+    this.replanner = replanner;
     this.known = known;
     this.planned = planned;
     this.current = first;
   }
 
   /** The same under every plan. */
-  static Connectors fixed(List<Connector> connectors) {
-    return new Connectors(plan -> connectors, new HashMap<>(), connectors);
+  static Connectors fixed(List<Connector> connectors, Replanner replanner) {
+    return new Connectors(plan -> connectors, new HashMap<>(), connectors, replanner);
   }
 
   static Connectors following(
-      PlannedSources sources, Function<SourceDefinition, Connector> factory) {
+      PlannedSources sources, Replanner replanner, Function<SourceDefinition, Connector> factory) {
     Map<Object, Connector> known = new HashMap<>();
     return new Connectors(
         plan ->
@@ -43,7 +46,8 @@ final class Connectors {
                 .map(source -> known.computeIfAbsent(key(source), unused -> factory.apply(source)))
                 .toList(),
         known,
-        List.of());
+        List.of(),
+        replanner);
   }
 
   void follow(Plan plan) {
@@ -68,6 +72,10 @@ final class Connectors {
               "This process cannot read the sources of plan %d. %s"
                   .formatted(prepared.version(), e.getMessage()));
     }
+  }
+
+  Replanner replanner() {
+    return replanner;
   }
 
   List<Connector> all() {

@@ -35,6 +35,8 @@ sealed interface Event {
 
   record Invalidate(Table table) implements Event {}
 
+  record Vouch(Table table) implements Event {}
+
   record CaughtUp(Instant time) implements Event {}
 
   record Reached(long barrier) implements Event {}

@@ -29,6 +29,7 @@ final class Feed implements SourceLog {
   private final Inbox inbox;
   private final SourceGauge gauge;
   private final Set<Integer> toSnapshot;
+  private final List<Table> inherited;
   private final Map<String, String> notes;
   private Optional<String> position;
 
@@ -49,6 +50,7 @@ final class Feed implements SourceLog {
     this.inbox = inbox;
     this.gauge = gauge;
     this.toSnapshot = new HashSet<>(start.toSnapshot().stream().map(Table::id).toList());
+    this.inherited = new ArrayList<>(start.inherited());
     this.notes = new HashMap<>(start.notes());
     this.position = start.position();
   }
@@ -59,6 +61,7 @@ final class Feed implements SourceLog {
     return new Assignment(
         start.tables(),
         start.tables().stream().filter(table -> toSnapshot.contains(table.id())).toList(),
+        inherited,
         position,
         notes,
         start.heartbeat(),
@@ -86,6 +89,7 @@ final class Feed implements SourceLog {
   public void beginSnapshot(List<Table> tables, long snapshotMicros, long estimatedRows) {
     inSnapshot = List.copyOf(tables);
     inSnapshot.forEach(table -> toSnapshot.add(table.id()));
+    inherited.removeAll(inSnapshot);
     enter(Open.SNAPSHOT, new Event.BeginSnapshot(inSnapshot, snapshotMicros));
     gauge.snapshotting(estimatedRows);
     handOver();
@@ -161,6 +165,14 @@ final class Feed implements SourceLog {
     abandon();
     send(new Event.Invalidate(table));
     toSnapshot.add(table.id());
+    inherited.remove(table);
+  }
+
+  @Override
+  public void vouchFor(Table table) {
+    send(new Event.Vouch(table));
+    toSnapshot.remove(table.id());
+    inherited.remove(table);
   }
 
   @Override

@@ -10,8 +10,6 @@ import dev.freshet.schemas.plan.Table;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** One source as the leader sees it: its tables, its thread and its track in the log. */
@@ -50,6 +48,7 @@ final class Lane {
       stop();
       tables = planned;
       heartbeat = pace.heartbeat();
+      track.passOn(plan, connector.map(Connector::repeatsUnderOtherColumns).orElse(false));
       track.require(connector.map(Connector::takesSnapshots).orElse(true) ? tables : List.of());
     }
   }
@@ -64,7 +63,13 @@ final class Lane {
       gauge.stopped(leadership.connectors().whyMissing(name));
     } else {
       Assignment start = track.assignment(tables, heartbeat, leadership.clock());
-      runner = new SourceRunner(connector.get(), start, gauge, leadership.doorbell());
+      runner =
+          new SourceRunner(
+              connector.get(),
+              start,
+              gauge,
+              leadership.doorbell(),
+              leadership.connectors().replanner());
       runner.start();
     }
   }
@@ -79,26 +84,38 @@ final class Lane {
     run();
   }
 
+  /** Whether it has delivered all that it can under this plan. */
+  boolean isStuck() {
+    return whyStopped().isPresent()
+        || (runner != null && runner.isOutdated() && runner.inbox().size() == 0);
+  }
+
   /**
-   * A source that has stopped inside a snapshot or a transaction keeps the epoch from closing, and
-   * with it the plan that would mend it from being deployed. So it finishes the epoch without the
-   * tables that the next plan replaces.
-   *
-   * @return whether the plan can be deployed, as far as this stopped source is concerned
+   * A source that is stuck inside a snapshot or a transaction keeps the epoch from closing, and
+   * with it the plan that would mend it from being deployed. But the epoch before a plan that
+   * replaces a table is never published, so that one may end anywhere.
    */
-  boolean makeWayFor(Plan next) {
-    if (track.isSettled()) {
-      return true;
-    }
-    Set<Integer> kept = tablesOf(next).stream().map(Table::id).collect(Collectors.toSet());
-    List<Table> replaced = tables.stream().filter(table -> !kept.contains(table.id())).toList();
-    if (!replaced.isEmpty()) {
+  boolean mayBeCutOffFor(Plan next) {
+    List<Table> replaced =
+        tables.stream().filter(table -> next.table(table.id()).isEmpty()).toList();
+    // Without a snapshot, nothing could put right the half of a load that a successor inherits.
+    boolean mendable =
+        connector.map(Connector::takesSnapshots).orElse(true)
+            || next.tables().stream()
+                .flatMap(table -> table.predecessor().stream())
+                .noneMatch(from -> replaced.stream().anyMatch(table -> table.id() == from.table()));
+    return isStuck() && !replaced.isEmpty() && mendable;
+  }
+
+  /** Where a plan replaces none of its tables, their new shapes let the source finish the epoch. */
+  void takeShapesFrom(Plan next) {
+    List<Table> reshaped =
+        tables.stream().flatMap(table -> next.table(table.id()).stream()).toList();
+    if (reshaped.size() == tables.size() && !layouts(reshaped).equals(layouts(tables))) {
       stop();
-      tables = tables.stream().filter(table -> kept.contains(table.id())).toList();
-      replaced.forEach(track::giveUp);
+      tables = reshaped;
       run();
     }
-    return !replaced.isEmpty();
   }
 
   /**

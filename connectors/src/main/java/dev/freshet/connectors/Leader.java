@@ -33,12 +33,6 @@ final class Leader implements AutoCloseable {
   private final Map<String, Lane> lanes = new LinkedHashMap<>();
   private Pace pace = Pace.of(Optional.empty(), false, 1);
   private Instant sourceTime;
-
-  /**
-   * Whether a transaction has been cut off for a new plan, so that the next marker must deploy it.
-   */
-  private boolean cutOff;
-
   private long markedAt = System.nanoTime();
   private long committedAt = markedAt;
 
@@ -96,20 +90,20 @@ final class Leader implements AutoCloseable {
     Optional<Plan> released = hooks.look(waiting);
     startBackfills();
     attendToStoppedSources(waiting, newestBarrier);
-    Optional<Plan> deploy = cutOff ? waiting : released;
+    Optional<Plan> deploy = isNeededAtOnce() ? waiting : released;
     // A barrier covers the latest plan, so none is reached while one waits.
     long answerable = waiting.isEmpty() ? newestBarrier : 0;
     lanes.values().forEach(lane -> lane.barrier(answerable));
 
     // While one source finishes what keeps a marker back, the others wait at their boundaries.
-    boolean holding = !allSettled() && isMarkerDue(deploy, answerable);
+    boolean holding = !allowMarker(deploy) && isMarkerDue(deploy, answerable);
     boolean busy = false;
     for (Lane lane : lanes.values()) {
       busy |= lane.drain(holding);
     }
     advanceSourceTime();
 
-    if (allSettled() && isMarkerDue(deploy, answerable)) {
+    if (allowMarker(deploy) && isMarkerDue(deploy, answerable)) {
       mark(deploy, answerable);
       return;
     }
@@ -150,7 +144,7 @@ final class Leader implements AutoCloseable {
 
   private void mark(Optional<Plan> deploy, long newestBarrier) {
     markedAt = System.nanoTime();
-    cutOff = false;
+
     int prepared = preparedVersion();
     epoch.mark(sourceTime, deploy, hooks);
     committed();
@@ -217,12 +211,31 @@ final class Leader implements AutoCloseable {
   /** A new plan may mend a stopped source. Otherwise no barrier can be reached. */
   private void attendToStoppedSources(Optional<Plan> deploy, long newestBarrier) {
     for (Lane lane : lanes.values()) {
+      if (deploy.isPresent() && lane.isStuck() && !lane.track().isSettled()) {
+        lane.takeShapesFrom(deploy.get());
+      }
       Optional<String> why = lane.whyStopped();
-      cutOff |= why.isPresent() && deploy.isPresent() && !lane.track().isSettled();
-      if (why.isPresent() && !deploy.map(lane::makeWayFor).orElse(false)) {
+      if (why.isPresent() && (deploy.isEmpty() || !allowsMarker(lane, deploy))) {
         leadership.barriers().fail(newestBarrier, why.get());
       }
     }
+  }
+
+  /**
+   * Whatever holds the waiting plan back needs markers or snapshots, which a stuck source denies.
+   */
+  private boolean isNeededAtOnce() {
+    return lanes.values().stream()
+        .anyMatch(
+            lane -> lane.isStuck() && (!lane.track().isSettled() || hooks.prepared().isPresent()));
+  }
+
+  private boolean allowMarker(Optional<Plan> deploy) {
+    return lanes.values().stream().allMatch(lane -> allowsMarker(lane, deploy));
+  }
+
+  private static boolean allowsMarker(Lane lane, Optional<Plan> deploy) {
+    return lane.track().isSettled() || deploy.filter(lane::mayBeCutOffFor).isPresent();
   }
 
   /** The sources are as far as the slowest of them, once each has told where it is. */

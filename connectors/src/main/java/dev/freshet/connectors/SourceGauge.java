@@ -71,8 +71,11 @@ final class SourceGauge {
   }
 
   void stopped(String trouble) {
-    condition = new Condition(State.STOPPED, Optional.of(trouble));
-    LOG.error("Source {} has stopped: {}", name, trouble);
+    Condition next = new Condition(State.STOPPED, Optional.of(trouble));
+    if (!next.equals(condition)) {
+      LOG.error("Source {} has stopped: {}", name, trouble);
+    }
+    condition = next;
   }
 
   boolean isStreaming() {

@@ -2,6 +2,7 @@ package dev.freshet.connectors;
 
 import dev.freshet.connectors.source.Assignment;
 import dev.freshet.connectors.source.Connector;
+import dev.freshet.connectors.source.SchemaChangedException;
 import dev.freshet.connectors.source.Source;
 import dev.freshet.connectors.source.SourceStoppedException;
 import dev.freshet.schemas.problem.NewerFormatException;
@@ -17,18 +18,29 @@ final class SourceRunner {
   private static final Logger LOG = LoggerFactory.getLogger(SourceRunner.class);
   private static final long STOP_MILLIS = 15_000;
 
+  /** How long a source that has changed waits for its new plan, before it looks again. */
+  private static final long REPLAN_MILLIS = 3_000;
+
   private final Connector connector;
   private final Assignment start;
   private final SourceGauge gauge;
   private final Doorbell doorbell;
+  private final Replanner replanner;
   private final Inbox inbox;
   private final Thread thread;
   private @Nullable Source source;
   private @Nullable String acknowledged;
   private long barrier;
   private volatile boolean stopped;
+  private volatile boolean outdated;
 
-  SourceRunner(Connector connector, Assignment start, SourceGauge gauge, Doorbell doorbell) {
+  SourceRunner(
+      Connector connector,
+      Assignment start,
+      SourceGauge gauge,
+      Doorbell doorbell,
+      Replanner replanner) {
+    this.replanner = replanner;
     this.connector = connector;
     this.start = start;
     this.gauge = gauge;
@@ -45,6 +57,11 @@ final class SourceRunner {
 
   Inbox inbox() {
     return inbox;
+  }
+
+  /** Whether it waits for a plan that fits its tables. */
+  boolean isOutdated() {
+    return outdated;
   }
 
   synchronized void barrier(long number) {
@@ -89,8 +106,7 @@ final class SourceRunner {
 
   private Optional<String> attempt(Feed feed) throws InterruptedException {
     try {
-      open(feed).run();
-      return Optional.empty();
+      return read(feed);
     } catch (SourceStoppedException | NewerFormatException | InterruptedException e) {
       throw e;
     } catch (Exception e) {
@@ -100,6 +116,31 @@ final class SourceRunner {
         LOG.debug("Source {} has failed: {}", connector.name(), connector.redact(trace.toString()));
       }
       return Optional.of(connector.redact(Failures.describe(e)));
+    }
+  }
+
+  private Optional<String> read(Feed feed) throws Exception {
+    boolean askedBefore = outdated;
+    outdated = false;
+    try {
+      open(feed).run();
+      return Optional.empty();
+    } catch (SchemaChangedException e) {
+      outdated = true;
+      doorbell.ring();
+      try {
+        replanner.follow(
+            start.tables(), connector.describeChanges(feed.resume(start).baseline(), e.table()));
+        if (askedBefore) {
+          gauge.retrying(Failures.describe(e));
+        }
+      } catch (SourceStoppedException lasting) {
+        // It is looked at again all the same, since a table that is gone may come back.
+        gauge.stopped(connector.redact(Failures.describe(lasting)));
+      }
+      doorbell.ring();
+      Thread.sleep(REPLAN_MILLIS);
+      return Optional.empty();
     }
   }
 

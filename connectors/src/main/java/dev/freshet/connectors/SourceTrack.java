@@ -9,6 +9,8 @@ import dev.freshet.connectors.source.SourceStoppedException;
 import dev.freshet.schemas.log.Change;
 import dev.freshet.schemas.log.Change.Operation;
 import dev.freshet.schemas.log.LogRecord;
+import dev.freshet.schemas.plan.Plan;
+import dev.freshet.schemas.plan.Succession;
 import dev.freshet.schemas.plan.Table;
 import dev.freshet.schemas.row.Row;
 import dev.freshet.schemas.type.Invalid;
@@ -22,6 +24,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -33,6 +36,7 @@ final class SourceTrack {
   private final OpenEpoch epoch;
   private final Map<String, String> notes;
   private final Set<Integer> snapshotted;
+  private final Set<Integer> inherited;
   private Optional<String> position;
 
   /** The tables that must have had a snapshot before an epoch closes. */
@@ -62,6 +66,7 @@ final class SourceTrack {
     this.epoch = epoch;
     this.notes = new HashMap<>(notes);
     snapshotted = new HashSet<>(stored.snapshotted());
+    inherited = new TreeSet<>(stored.inherited());
     inSnapshot = new TreeSet<>(stored.inSnapshot());
     position = stored.position();
     stored.unfinished().ifPresent(this::reopen);
@@ -81,12 +86,19 @@ final class SourceTrack {
       unfinished = Optional.of(new Unfinished(transactionId, transaction, written));
     }
     return new OfSource(
-        position, new TreeSet<>(snapshotted), new TreeSet<>(inSnapshot), unfinished);
+        position,
+        new TreeSet<>(snapshotted),
+        new TreeSet<>(inherited),
+        new TreeSet<>(inSnapshot),
+        unfinished);
   }
 
   Assignment assignment(List<Table> tables, Duration heartbeat, Clock clock) {
     List<Table> toSnapshot = tables.stream().filter(table -> lacksSnapshot(table.id())).toList();
-    return new Assignment(tables, toSnapshot, position, notes, heartbeat, epoch.tenure(), clock);
+    List<Table> heirs =
+        toSnapshot.stream().filter(table -> inherited.contains(table.id())).toList();
+    return new Assignment(
+        tables, toSnapshot, heirs, position, notes, heartbeat, epoch.tenure(), clock);
   }
 
   /** Whether a marker may follow. */
@@ -124,22 +136,37 @@ final class SourceTrack {
   void require(List<Table> tables) {
     required = tables.stream().map(Table::id).collect(Collectors.toSet());
     snapshotted.retainAll(required);
+    inherited.retainAll(required);
     reached = 0;
   }
 
   void invalidate(Table table) {
     snapshotted.remove(table.id());
+    inherited.remove(table.id());
     leaveTransaction(table);
   }
 
-  /** Stops waiting for a table that cannot be read. A snapshot of it ends with no rows. */
-  void giveUp(Table table) {
-    if (inSnapshot.remove(table.id())) {
-      epoch.broadcast(new LogRecord.SnapshotStart(table.id()));
-      epoch.broadcast(new LogRecord.SnapshotEnd(table.id(), epoch.nextNumber(), epoch.nowMicros()));
+  /**
+   * Hands what is known of each replaced table to its successor, and forgets those that the plan
+   * lacks. A successor goes on from the position, if its predecessor was whole and the source
+   * agrees.
+   *
+   * @param repeatsAlike whether an open transaction will come again with as many changes
+   */
+  void passOn(Plan plan, boolean repeatsAlike) {
+    for (Table table : plan.tables()) {
+      int old = table.predecessor().filter(Succession::exact).map(Succession::table).orElse(-1);
+      if ((snapshotted.contains(old) || inherited.contains(old))
+          && (repeatsAlike || !counts.containsKey(old))) {
+        inherited.add(table.id());
+        Optional.ofNullable(counts.remove(old)).ifPresent(count -> counts.put(table.id(), count));
+      }
     }
-    snapshotted.add(table.id());
-    leaveTransaction(table);
+    Predicate<Integer> isGone = id -> plan.table(id).isEmpty();
+    List.of(snapshotted, inherited, inSnapshot).forEach(ids -> ids.removeIf(isGone));
+    if (counts.keySet().removeIf(isGone) && counts.isEmpty()) {
+      closeTransaction();
+    }
   }
 
   /** The source will not repeat this table's changes, and so perhaps not the transaction. */
@@ -172,6 +199,9 @@ final class SourceTrack {
       beginSnapshot(begin);
     } else if (event instanceof Event.Invalidate invalidate) {
       invalidate(invalidate.table());
+    } else if (event instanceof Event.Vouch vouch) {
+      inherited.remove(vouch.table().id());
+      snapshotted.add(vouch.table().id());
     } else {
       note((Event.Note) event);
     }
@@ -199,6 +229,7 @@ final class SourceTrack {
     transaction = epoch.nextNumber();
     for (Table table : begin.tables()) {
       snapshotted.remove(table.id());
+      inherited.remove(table.id());
       inSnapshot.add(table.id());
       epoch.broadcast(new LogRecord.SnapshotStart(table.id()));
     }

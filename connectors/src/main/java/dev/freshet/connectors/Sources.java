@@ -4,10 +4,12 @@ import dev.freshet.connectors.file.FileConnector;
 import dev.freshet.connectors.kafka.KafkaConnector;
 import dev.freshet.connectors.mysql.MySqlConnector;
 import dev.freshet.connectors.postgres.PostgresConnector;
+import dev.freshet.connectors.source.Baseline;
 import dev.freshet.connectors.source.Connector;
 import dev.freshet.connectors.source.ListedTable;
 import dev.freshet.schemas.PipelineKafka;
 import dev.freshet.schemas.Secret;
+import dev.freshet.schemas.plan.Plan;
 import dev.freshet.schemas.problem.InvalidPipelineException;
 import dev.freshet.schemas.problem.Problem;
 import dev.freshet.schemas.registry.RegistrySettings;
@@ -19,6 +21,7 @@ import dev.freshet.schemas.source.SourceTable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 
 /** What the commands do with sources, other than capturing them. */
@@ -32,11 +35,26 @@ public final class Sources {
    * @throws SourceUnavailableException if one cannot be reached
    */
   public static List<SourceTable> inspect(List<SourceDefinition> sources, String pipelineName) {
+    return inspect(sources, pipelineName, connector -> Baseline.NONE);
+  }
+
+  /** The same for the plan after a live one, so that a column that was renamed keeps its id. */
+  public static List<SourceTable> inspect(
+      List<SourceDefinition> sources, PipelineKafka kafka, Plan live) {
+    CaptureTopic topic = CaptureTopic.read(kafka);
+    return inspect(sources, kafka.name(), connector -> topic.baseline(connector.name(), live));
+  }
+
+  private static List<SourceTable> inspect(
+      List<SourceDefinition> sources,
+      String pipelineName,
+      Function<Connector, Baseline> baselines) {
     List<SourceTable> tables = new ArrayList<>();
     List<Problem> problems = new ArrayList<>();
     for (SourceDefinition source : sources) {
       try {
-        tables.addAll(connector(source, pipelineName).inspect());
+        Connector connector = connector(source, pipelineName);
+        tables.addAll(connector.inspect(baselines.apply(connector)));
       } catch (InvalidPipelineException e) {
         problems.addAll(e.problems());
       }

@@ -178,7 +178,8 @@ class CaptureTest {
     assertThat(state.nextNumber()).isEqualTo(41);
     assertThat(state.sources().get("B"))
         .isEqualTo(
-            new CaptureState.OfSource(Optional.of("b7"), Set.of(4), Set.of(5), Optional.empty()));
+            new CaptureState.OfSource(
+                Optional.of("b7"), Set.of(4), Set.of(), Set.of(5), Optional.empty()));
     assertThat(state.sources().get("A").unfinished())
         .contains(new CaptureState.Unfinished("t", 40, Map.of(1, 2L)));
   }

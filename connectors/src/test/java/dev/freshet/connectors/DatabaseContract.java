@@ -75,23 +75,7 @@ public abstract class DatabaseContract<D extends SqlDatabase> extends DatabaseFi
   }
 
   @Test
-  void stopsAtAChangeThatThePlanCannotFollowAndGoesOnWithANewPlan() {
-    db.run("CREATE TABLE t (id int PRIMARY KEY, a int); CREATE TABLE u (id int PRIMARY KEY)");
-    db.run("INSERT INTO t VALUES (1, 1)");
-    capture("t", "u");
-    db.run("ALTER TABLE t RENAME COLUMN a TO b");
-    db.run("INSERT INTO t VALUES (2, 2); INSERT INTO u VALUES (1)");
-    assertThat(pipeline.awaitSource(SourceStatus.State.STOPPED)).contains("dropped or renamed");
-    assertThat(pipeline.rows("T")).containsExactly(row(1, 1));
-
-    pipeline.stop();
-    capture("t", "u");
-    assertAgrees("t", "u");
-    assertThat(snapshotsOf("U")).isEqualTo(1);
-  }
-
-  @Test
-  void readsATableAgainWhenAColumnIsReplacedWhileCaptureIsDown() {
+  void followsAColumnThatIsReplacedWhileCaptureIsDown() {
     db.run("CREATE TABLE t (id int PRIMARY KEY, c int); INSERT INTO t VALUES (1, 1)");
     capture("t");
     pipeline.stop();

@@ -1,5 +1,7 @@
 package dev.freshet.connectors;
 
+import dev.freshet.schemas.plan.Succession;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -11,9 +13,13 @@ import dev.freshet.schemas.log.LogRecord;
 import dev.freshet.schemas.log.LogRecord.Batch;
 import dev.freshet.schemas.log.LogRecord.Marker;
 import dev.freshet.schemas.log.Progress;
+import dev.freshet.schemas.plan.Expr;
+import dev.freshet.schemas.plan.Plan;
 import dev.freshet.schemas.plan.Table;
 import dev.freshet.schemas.row.Placement;
 import dev.freshet.schemas.row.Row;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -51,8 +57,9 @@ public final class LogModel implements AutoCloseable {
   private final List<Marker> markers = new ArrayList<>();
   private final List<LogRecord> records = new ArrayList<>();
   private Runnable afterEachEpoch = () -> {};
-  private Throwable failure;
+  private long lastDeploy = -1 - Command.Deploy.EMPTY_EPOCHS;
   private long lastEmptyEpoch = -1;
+  private Throwable failure;
   private volatile boolean answersLookups = true;
   private volatile boolean closed;
 
@@ -84,8 +91,12 @@ public final class LogModel implements AutoCloseable {
   }
 
   public synchronized List<Row> rows(Table table) {
-    return visible.stream()
-        .flatMap(share -> Stream.ofNullable(share.get(table.id())))
+    return rows(visible, table.id());
+  }
+
+  private static List<Row> rows(List<Map<Integer, ModelTable>> shares, int table) {
+    return shares.stream()
+        .flatMap(share -> Stream.ofNullable(share.get(table)))
         .flatMap(ModelTable::rows)
         .sorted()
         .toList();
@@ -135,16 +146,25 @@ public final class LogModel implements AutoCloseable {
     waiting.get(partition).add(record);
     if (record instanceof Marker marker) {
       assertThat(marker.epoch()).as("the next marker").isEqualTo(markersRead[partition]++);
-      assertThat(ahead.get(partition).values()).noneMatch(ModelTable::isInSnapshot);
+      if (!marker.commands().isEmpty() && marker.epoch() > 0) {
+        lastDeploy = Math.max(lastDeploy, marker.epoch());
+      }
+      if (marker.epoch() > lastDeploy + Command.Deploy.EMPTY_EPOCHS) {
+        assertThat(ahead.get(partition).values()).noneMatch(ModelTable::isInSnapshot);
+      }
       for (Command command : marker.commands()) {
-        ((Command.Deploy) command).plan().tables().forEach(it -> tables.put(it.id(), it));
+        Plan plan = ((Command.Deploy) command).plan();
+        plan.tables().forEach(it -> tables.put(it.id(), it));
+        inherit(plan, List.of(ahead.get(partition)));
       }
       if (Arrays.stream(markersRead).allMatch(count -> count > markers.size())) {
         closeEpoch(marker);
       }
     } else if (record instanceof LogRecord.OfTable ofTable) {
       ModelTable share = share(ahead.get(partition), ofTable.table());
-      share.apply(ofTable);
+      if (!tables.get(ofTable.table()).key().isEmpty() || !(record instanceof Batch)) {
+        share.apply(ofTable);
+      }
       if (record instanceof Batch batch) {
         assertThat(batch.changes())
             .allMatch(
@@ -164,14 +184,41 @@ public final class LogModel implements AutoCloseable {
       assertThat(record).isEqualTo(marker);
     }
     markers.add(marker);
-    boolean isEmptyAfterDeploy = marker.epoch() <= lastEmptyEpoch;
-    if (marker.epoch() > 0
-        && marker.commands().stream().anyMatch(Command.Deploy.class::isInstance)) {
-      lastEmptyEpoch = marker.epoch() + Command.Deploy.EMPTY_EPOCHS;
+    boolean reported = marker.epoch() > lastEmptyEpoch;
+    for (Command command : marker.commands()) {
+      reported &= !inherit(((Command.Deploy) command).plan(), visible);
+      lastEmptyEpoch = marker.epoch() == 0 ? -1 : marker.epoch() + Command.Deploy.EMPTY_EPOCHS;
     }
-    if (!isEmptyAfterDeploy) {
+    if (reported) {
       afterEachEpoch.run();
     }
+  }
+
+  /** Gives successors their predecessors' rows, and returns whether any table has ended. */
+  private boolean inherit(Plan plan, List<Map<Integer, ModelTable>> shares) {
+    for (Table table : plan.tables()) {
+      Succession from = table.predecessor().orElse(new Succession(-1, List.of()));
+      for (Row old : rows(shares, from.table())) {
+        Row row = Row.of(from.columns().stream().map(it -> valueOf(it, old)).toArray());
+        int worker = Placement.workerOf(new ModelTable(table).keyOf(row), shares.size());
+        share(shares.get(worker), table.id()).apply(new Change(Change.Operation.INSERT, row, 0, 0));
+      }
+    }
+    boolean ended = false;
+    for (Map<Integer, ModelTable> share : shares) {
+      ended |= share.keySet().removeIf(id -> plan.table(id).isEmpty());
+    }
+    return ended;
+  }
+
+  private static Object valueOf(Expr column, Row old) {
+    if (column instanceof Expr.ColumnRef ref) {
+      Object value = old.get(ref.index());
+      return value instanceof BigDecimal number
+          ? number.setScale(ref.type().scale(), RoundingMode.HALF_UP)
+          : value;
+    }
+    return ((Expr.Literal) column).value();
   }
 
   private ModelTable share(Map<Integer, ModelTable> shares, int table) {

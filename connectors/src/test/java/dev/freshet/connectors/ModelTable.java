@@ -41,7 +41,7 @@ final class ModelTable {
     }
   }
 
-  private void apply(Change change) {
+  void apply(Change change) {
     Row row = change.row();
     Map<Row, List<Row>> target = snapshot == null ? rows : snapshot;
     List<Row> copies = target.computeIfAbsent(keyOf(row), it -> new ArrayList<>(1));

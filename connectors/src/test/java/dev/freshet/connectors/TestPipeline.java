@@ -3,6 +3,7 @@ package dev.freshet.connectors;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.freshet.connectors.source.Baseline;
 import dev.freshet.connectors.source.Connector;
 import dev.freshet.connectors.source.SourceLog;
 import dev.freshet.embedded.KafkaServer;
@@ -94,9 +95,18 @@ public final class TestPipeline implements AutoCloseable {
   public TestPipeline deploy(Connector... sources) {
     connectors = List.of(sources);
     plans.deploy(
-        connectors.stream().flatMap(connector -> connector.inspect().stream()).toList(),
+        connectors.stream()
+            .flatMap(connector -> connector.inspect(baseline(connector)).stream())
+            .toList(),
         Duration.ofSeconds(1));
     return this;
+  }
+
+  private Baseline baseline(Connector connector) {
+    return plans
+        .latest()
+        .map(live -> CaptureTopic.read(kafka).baseline(connector.name(), live))
+        .orElse(Baseline.NONE);
   }
 
   /** Adds a plan of a declared table, which these sources fill. */
@@ -118,7 +128,7 @@ public final class TestPipeline implements AutoCloseable {
   }
 
   private TestPipeline start(List<Connector> sources) {
-    captures.add(Capture.startWith(kafka, sources, List.of(), plans, Clock.systemUTC()));
+    captures.add(Capture.startWith(kafka, sources, plans, List.of(), plans, Clock.systemUTC()));
     return this;
   }
 

@@ -1,13 +1,17 @@
 package dev.freshet.connectors;
 
+import dev.freshet.connectors.database.Shapes;
 import dev.freshet.schemas.plan.Column;
+import dev.freshet.schemas.plan.Expr;
 import dev.freshet.schemas.plan.Limits;
 import dev.freshet.schemas.plan.Node;
 import dev.freshet.schemas.plan.Plan;
 import dev.freshet.schemas.plan.PlanHistory;
 import dev.freshet.schemas.plan.Presentation;
+import dev.freshet.schemas.plan.Succession;
 import dev.freshet.schemas.plan.Table;
 import dev.freshet.schemas.source.SourceTable;
+import dev.freshet.schemas.type.Widening;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -17,21 +21,65 @@ import java.util.OptionalInt;
 import java.util.concurrent.CopyOnWriteArrayList;
 
 /** Plans of source tables alone. As with the planner's, a table keeps its id until it changes. */
-public final class TestPlans implements PlanHistory {
+public final class TestPlans implements PlanHistory, Replanner {
   private final List<Plan> plans = new CopyOnWriteArrayList<>();
   private int nextId = 1;
 
-  public void deploy(List<SourceTable> catalog, Duration targetLag) {
+  public synchronized void deploy(List<SourceTable> catalog, Duration targetLag) {
     List<Table> tables = new ArrayList<>(List.of(Table.errors()));
-    for (SourceTable source : catalog) {
-      tables.add(
-          latest()
-              .flatMap(plan -> plan.table(source.name()))
-              .filter(old -> old.columns().equals(source.columns()))
-              .filter(old -> old.key().equals(source.key()))
-              .orElseGet(() -> table(nextId++, source, targetLag)));
-    }
+    catalog.forEach(source -> tables.add(next(source, targetLag)));
     plans.add(new Plan(plans.size() + 1, tables, nextId, Map.of(), Map.of()));
+  }
+
+  @Override
+  public synchronized void follow(List<Table> deployed, List<SourceTable> changed) {
+    Plan live = latest().orElseThrow();
+    if (live.tables().containsAll(deployed)) {
+      List<Table> tables = new ArrayList<>(live.tables());
+      for (SourceTable source : changed) {
+        Table next = next(source, live.smallestTargetLag().orElseThrow());
+        tables.replaceAll(table -> table.name().equals(next.name()) ? next : table);
+      }
+      plans.add(new Plan(plans.size() + 1, tables, nextId, Map.of(), Map.of()));
+    }
+  }
+
+  private Table next(SourceTable source, Duration targetLag) {
+    Table old = latest().flatMap(plan -> plan.table(source.name())).orElse(null);
+    if (old != null && old.columns().equals(source.columns()) && old.key().equals(source.key())) {
+      Table kept = table(old.id(), source, targetLag);
+      return old.predecessor().map(kept::succeeding).orElse(kept);
+    }
+    Table table = table(nextId++, source, targetLag);
+    return old != null && keyIds(old).equals(keyIds(table))
+        ? table.succeeding(succession(old, source))
+        : table;
+  }
+
+  private static List<Integer> keyIds(Table table) {
+    return table.key().stream().map(column -> table.columns().get(column).id()).toList();
+  }
+
+  /** {@link LogModel} casts a number to the scale of its reference. */
+  private static Succession succession(Table old, SourceTable source) {
+    List<Integer> ids = old.columns().stream().map(Column::id).toList();
+    int lastId = Shapes.of(old).lastId();
+    List<Expr> columns = new ArrayList<>();
+    boolean exact = true;
+    for (Column column : source.columns()) {
+      int place = ids.indexOf(column.id());
+      exact &=
+          place < 0
+              ? column.id() > lastId
+              : Widening.keepsValues(old.types().get(place), column.type());
+      columns.add(
+          place < 0
+              ? source
+                  .initialValues()
+                  .getOrDefault(column.id(), Expr.Literal.of(null, column.type()))
+              : new Expr.ColumnRef(place, column.type()));
+    }
+    return new Succession(old.id(), columns, old.founder(), exact);
   }
 
   public void deploy(Table declared) {

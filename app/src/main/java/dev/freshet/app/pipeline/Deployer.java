@@ -102,7 +102,7 @@ final class Deployer {
             .orElseGet(() -> standing.live().or(standing::latest).orElseThrow().files());
     Definition definition = own.withDeployed(files);
     List<SourceTable> catalog =
-        order.planning().catalog(definition, standing.live().map(Revision::plan));
+        order.planning().catalog(definition, standing.live().map(Revision::plan), backbone.kafka());
     Function<Optional<Plan>, Plan> planner =
         previous -> order.planning().plan(definition, catalog, previous, limits);
 

@@ -9,6 +9,7 @@ import dev.freshet.app.deploy.PlanLineage;
 import dev.freshet.app.deploy.Proposal;
 import dev.freshet.app.deploy.Revision;
 import dev.freshet.connectors.source.SourceUnavailableException;
+import dev.freshet.schemas.PipelineKafka;
 import dev.freshet.schemas.plan.Limits;
 import dev.freshet.schemas.plan.Plan;
 import dev.freshet.schemas.plan.TaskHistory;
@@ -158,10 +159,11 @@ final class Deployment {
     Planning planning =
         new Planning() {
           @Override
-          public List<SourceTable> catalog(Definition deployed, Optional<Plan> live) {
+          public List<SourceTable> catalog(
+              Definition deployed, Optional<Plan> live, PipelineKafka kafka) {
             return known
                 .filter(unused -> live.isEmpty())
-                .orElseGet(() -> Planning.super.catalog(deployed, live));
+                .orElseGet(() -> USUAL.catalog(deployed, live, kafka));
           }
         };
     Loss accepted =

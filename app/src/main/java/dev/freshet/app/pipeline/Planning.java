@@ -1,5 +1,7 @@
 package dev.freshet.app.pipeline;
 
+import dev.freshet.connectors.Sources;
+import dev.freshet.schemas.PipelineKafka;
 import dev.freshet.schemas.plan.Limits;
 import dev.freshet.schemas.plan.Plan;
 import dev.freshet.schemas.plan.QualifiedName;
@@ -12,8 +14,10 @@ import java.util.Set;
 interface Planning {
   Planning USUAL = new Planning() {};
 
-  default List<SourceTable> catalog(Definition definition, Optional<Plan> live) {
-    return definition.inspect();
+  default List<SourceTable> catalog(
+      Definition definition, Optional<Plan> live, PipelineKafka kafka) {
+    return live.map(plan -> Sources.inspect(definition.sql().sources(), kafka, plan))
+        .orElseGet(definition::inspect);
   }
 
   /** It must give the previous plan itself if nothing has changed. */

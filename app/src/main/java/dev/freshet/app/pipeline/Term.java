@@ -34,6 +34,7 @@ final class Term implements AutoCloseable {
                 backbone.kafka(),
                 backbone.registry(),
                 new DeployedSources(definition, backbone.plans()),
+                new SchemaFollower(deployer, backbone),
                 List.of(deploying.rollout(), scheduler),
                 backbone.plans(),
                 clock));

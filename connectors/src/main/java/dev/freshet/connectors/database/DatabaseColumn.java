@@ -13,5 +13,10 @@ public interface DatabaseColumn {
   /** The type as the database spells it. */
   String typeName();
 
+  /** All that decides how its values are stored. */
+  default String definition() {
+    return typeName();
+  }
+
   Optional<String> comment();
 }

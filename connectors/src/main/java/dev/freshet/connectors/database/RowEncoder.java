@@ -3,6 +3,7 @@ package dev.freshet.connectors.database;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.freshet.schemas.plan.Column;
+import dev.freshet.schemas.plan.Shape;
 import dev.freshet.schemas.plan.Table;
 import dev.freshet.schemas.row.ByteWriter;
 import dev.freshet.schemas.row.Placement;
@@ -25,11 +26,16 @@ public final class RowEncoder {
   private final ColumnEncoder[] columns;
   private ByteWriter out = new ByteWriter(256);
 
-  private record ColumnEncoder(Column column, boolean isNumber, Function<String, Object> convert) {}
+  private record ColumnEncoder(
+      Column column,
+      boolean isNumber,
+      Function<String, Object> convert,
+      @Nullable String initial) {}
 
-  /** The source must fit the table, as {@link TableMapper#misfit} finds. */
+  /** The source must fit the table, as {@link TableMapper#feeds} finds. */
   public RowEncoder(Table table, DatabaseTable<?> source, TableMapper mapper) {
     this.table = table;
+    Shape shape = Shapes.of(table);
     columns = new ColumnEncoder[table.columns().size()];
     for (int i = 0; i < columns.length; i++) {
       Column column = table.columns().get(i);
@@ -40,8 +46,17 @@ public final class RowEncoder {
           new ColumnEncoder(
               column,
               from.type().family() == Family.NUMBER && column.type().kind() == DataType.Kind.NUMBER,
-              Conversions.between(from.type(), column.type(), mayRound).orElseThrow());
+              Conversions.between(from.type(), column.type(), mayRound).orElseThrow(),
+              shape.field(column.id()).flatMap(Shape.Field::initial).orElse(null));
     }
+  }
+
+  /** One value, as a row would have it. It is NULL if the column's types do not go together. */
+  static Row valueOf(String text, DatabaseColumn from, Column column, boolean mayRound) {
+    return Row.of(
+        Conversions.between(from.type(), column.type(), mayRound)
+            .map(it -> convert(new ColumnEncoder(column, false, it, null), text))
+            .orElse(null));
   }
 
   public Table table() {
@@ -66,6 +81,11 @@ public final class RowEncoder {
   /** Adds a value that has no text, which these bytes stand for. */
   public void writeUnreadable(int column, byte[] bytes, Misfit misfit) {
     ValueCodec.write(out, invalid(columns[column], "0x" + HexFormat.of().formatHex(bytes), misfit));
+  }
+
+  /** Adds a column that the row was written without, since it was added later. */
+  public void writeInitial(int column) {
+    write(column, columns[column].initial());
   }
 
   public void writeUnchanged() {

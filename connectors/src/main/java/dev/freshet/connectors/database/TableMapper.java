@@ -1,8 +1,11 @@
 package dev.freshet.connectors.database;
 
+import dev.freshet.connectors.source.SourceStoppedException;
 import dev.freshet.schemas.plan.Column;
+import dev.freshet.schemas.plan.Expr;
 import dev.freshet.schemas.plan.Origin;
 import dev.freshet.schemas.plan.QualifiedName;
+import dev.freshet.schemas.plan.Shape;
 import dev.freshet.schemas.plan.Table;
 import dev.freshet.schemas.problem.Problem;
 import dev.freshet.schemas.source.DatabaseSource;
@@ -12,22 +15,37 @@ import dev.freshet.schemas.source.DatabaseSource.TypeChoice;
 import dev.freshet.schemas.source.SourceTable;
 import dev.freshet.schemas.type.DataType;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** Applies a source's AS, SCHEMA, EXCLUDE and TYPES to one entry of its TABLES. */
 public final class TableMapper {
   private final DatabaseSource source;
   private final String defaultSchema;
   private final TableChoice choice;
+  private final Optional<Shape> shape;
 
   /** The default schema is that of an entry which names none. It is folded. */
   public TableMapper(DatabaseSource source, String defaultSchema, TableChoice choice) {
+    this(source, defaultSchema, choice, Optional.empty());
+  }
+
+  private TableMapper(
+      DatabaseSource source, String defaultSchema, TableChoice choice, Optional<Shape> shape) {
     this.source = source;
     this.defaultSchema = defaultSchema;
     this.choice = choice;
+    this.shape = shape;
+  }
+
+  /** One that knows each column's id, and what EXCLUDE and TYPES call it. */
+  public TableMapper with(Shape known) {
+    return new TableMapper(source, defaultSchema, choice, Optional.of(known));
   }
 
   /** The mapper that made a table of a plan, or one with no options if the SQL has lost it. */
@@ -47,7 +65,8 @@ public final class TableMapper {
                 new TableMapper(
                     source,
                     defaultSchema,
-                    new TableChoice(folded, Optional.empty(), source.location())));
+                    new TableChoice(folded, Optional.empty(), source.location())))
+        .with(Shapes.of(table));
   }
 
   /** Whether a name in the SQL can mean one that a database stores. */
@@ -73,7 +92,7 @@ public final class TableMapper {
     return problems;
   }
 
-  QualifiedName name() {
+  public QualifiedName name() {
     return new QualifiedName(source.schema(), choice.alias().orElse(choice.table().name()));
   }
 
@@ -108,24 +127,73 @@ public final class TableMapper {
     return table.key().stream().anyMatch(this::isExcluded) ? List.of() : table.key();
   }
 
+  /** The mapper must have the table's shape. */
   public SourceTable map(DatabaseTable<?> table) {
-    List<? extends DatabaseColumn> kept = columns(table);
+    return map(table, columns(table));
+  }
+
+  /** The columns that a deployed table would gain, other than those of the key. */
+  public <C extends DatabaseColumn> List<C> untaken(Table deployed, DatabaseTable<C> table) {
+    Set<Integer> taken = deployed.columns().stream().map(Column::id).collect(Collectors.toSet());
+    return columns(table).stream()
+        .filter(column -> source.addNewColumns() && !table.key().contains(column.name()))
+        .filter(column -> !taken.contains(field(column.name()).orElseThrow().id()))
+        .toList();
+  }
+
+  /**
+   * Maps a table that has changed, with no regard to entries for columns that are gone.
+   *
+   * @throws SourceStoppedException if the SQL must be changed first
+   */
+  public SourceTable follow(DatabaseTable<?> table, Set<String> leftOut) {
+    List<? extends DatabaseColumn> kept =
+        columns(table).stream().filter(column -> !leftOut.contains(column.name())).toList();
+    Optional<String> problem =
+        kept.isEmpty()
+            ? Optional.of("It has no column to capture. Take it out of TABLES.")
+            : kept.stream()
+                .filter(column -> castsColumn(column.name()))
+                .flatMap(column -> castProblem(table, column, typeOf(column)).stream())
+                .findFirst();
+    if (problem.isPresent()) {
+      throw new SourceStoppedException(
+          "Table %s has changed. %s".formatted(table.name(), problem.get()));
+    }
+    return map(table, kept);
+  }
+
+  private SourceTable map(DatabaseTable<?> table, List<? extends DatabaseColumn> kept) {
     List<String> names = kept.stream().map(DatabaseColumn::name).toList();
+    List<Column> columns = new ArrayList<>();
+    Map<Integer, Expr.Literal> initialValues = new HashMap<>();
+    for (DatabaseColumn column : kept) {
+      Shape.Field field = field(column.name()).orElseThrow();
+      DataType type = typeOf(column);
+      columns.add(
+          new Column(field.id(), QualifiedName.fold(column.name()), type, column.comment()));
+      field
+          .initial()
+          .ifPresent(
+              text ->
+                  initialValues.put(
+                      field.id(),
+                      new Expr.Literal(
+                          RowEncoder.valueOf(
+                              text,
+                              column,
+                              columns.get(columns.size() - 1),
+                              castsColumn(column.name())),
+                          type)));
+    }
     return new SourceTable(
         name(),
-        new Origin(source.name(), table.name().schema(), table.name().table(), names),
-        kept.stream()
-            .map(
-                column ->
-                    new Column(
-                        column.number(),
-                        QualifiedName.fold(column.name()),
-                        typeOf(column),
-                        column.comment()))
-            .toList(),
+        new Origin(source.name(), table.name().schema(), table.name().table(), names, shape),
+        columns,
         key(table).stream().map(names::indexOf).toList(),
         source.published(),
-        choice.location());
+        choice.location(),
+        initialValues);
   }
 
   /** What is wrong with the entries of EXCLUDE and TYPES for this table. */
@@ -156,29 +224,16 @@ public final class TableMapper {
     return problems;
   }
 
-  /** Why a table of a plan can no longer be fed from its source, if so. */
-  public Optional<String> misfit(Table table, DatabaseTable<?> source) {
+  /** Whether a table of a plan can be fed from this one, whose columns it must have. */
+  public boolean feeds(Table table, DatabaseTable<?> source) {
     List<String> names = table.origin().orElseThrow().columns();
-    for (int i = 0; i < names.size(); i++) {
-      Optional<? extends DatabaseColumn> column = source.column(names.get(i));
-      DataType planned = table.columns().get(i).type();
-      if (column.isEmpty()) {
-        return Optional.of(
-            "Column %s of %s has been dropped or renamed."
-                .formatted(source.quote(names.get(i)), source.name()));
-      }
-      if (!typeOf(column.get()).equals(planned)
-          || Conversions.between(column.get().type(), planned, true).isEmpty()) {
-        return Optional.of(
-            "Column %s of %s is now a %s, and was planned as a %s."
-                .formatted(
-                    source.quote(names.get(i)), source.name(), column.get().typeName(), planned));
-      }
-    }
-    Set<String> key = table.key().stream().map(names::get).collect(Collectors.toSet());
-    return key.equals(Set.copyOf(key(source)))
-        ? Optional.empty()
-        : Optional.of("The key of %s has changed.".formatted(source.name()));
+    return IntStream.range(0, names.size())
+        .allMatch(
+            i ->
+                source
+                    .column(names.get(i))
+                    .map(this::typeOf)
+                    .equals(Optional.of(table.types().get(i))));
   }
 
   private Optional<String> castProblem(
@@ -217,11 +272,27 @@ public final class TableMapper {
     return table.columns().stream().filter(column -> names(choice, column.name())).findFirst();
   }
 
+  private Optional<Shape.Field> field(String column) {
+    return shape.flatMap(known -> known.field(column));
+  }
+
   private boolean isExcluded(String column) {
+    return namesInExclude(field(column).flatMap(Shape.Field::excludedAs).orElse(column));
+  }
+
+  public boolean namesInExclude(String column) {
     return source.excluded().stream().anyMatch(it -> names(it, column) && isMeantBy(it));
   }
 
+  boolean namesInTypes(String column) {
+    return typeChoice(column).isPresent();
+  }
+
   private Optional<TypeChoice> cast(String column) {
+    return typeChoice(field(column).flatMap(Shape.Field::typedAs).orElse(column));
+  }
+
+  private Optional<TypeChoice> typeChoice(String column) {
     return source.types().stream()
         .filter(it -> names(it.column(), column) && isMeantBy(it.column()))
         .findFirst();

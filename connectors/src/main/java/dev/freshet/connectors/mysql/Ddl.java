@@ -1,7 +1,7 @@
 package dev.freshet.connectors.mysql;
 
-import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 
 /**
  * What a logged statement does to one table. It knows the statements that can change a table, and
@@ -23,8 +23,14 @@ final class Ddl {
 
   record Truncated() implements Effect {}
 
-  /** Columns have come or gone, and the others keep their values. */
-  record Rearranged(Layout layout) implements Effect {}
+  /**
+   * Columns have come, gone or changed.
+   *
+   * @param definitions by id, of those that were added or redefined
+   * @param understood false if the statement has done something else too
+   */
+  record Altered(Layout layout, Map<Integer, ColumnDefinition> definitions, boolean understood)
+      implements Effect {}
 
   /** The reason finishes "Reading the table again, since". */
   record Stale(String reason) implements Effect {}
@@ -74,51 +80,9 @@ final class Ddl {
   }
 
   private Effect altered(List<Words> clauses) {
-    Stale stale = new Stale("it was altered");
-    List<Words> additions = new ArrayList<>();
-    Layout changed = layout;
-    for (Words clause : clauses) {
-      if (leavesColumnsAlone(clause.copy())) {
-        continue;
-      }
-      if (!query.readable()) {
-        return stale;
-      } else if (clause.accept("ADD") && !clause.has("KEY")) {
-        additions.add(clause);
-      } else if (clause.accept("DROP") && !clause.acceptAny("PARTITION", "PRIMARY")) {
-        clause.accept("COLUMN");
-        int index = changed.indexOf(clause.name());
-        if (index < 0 || !clause.atEnd()) {
-          return stale;
-        }
-        changed = changed.without(index);
-      } else {
-        return stale;
-      }
-    }
-    // The server drops first, wherever in the statement that stands.
-    for (Words clause : additions) {
-      clause.accept("COLUMN");
-      if (clause.accept("(") || clause.has("REFERENCES")) {
-        return stale;
-      }
-      String name = clause.name();
-      int index = placeOf(clause, changed);
-      if (index < 0) {
-        return stale;
-      }
-      changed = changed.with(index, name);
-    }
-    return changed.equals(layout) ? NOTHING : new Rearranged(changed);
-  }
-
-  /** Negative if it is to follow a column that we do not know. */
-  private static int placeOf(Words definition, Layout layout) {
-    if (definition.skipPast("AFTER")) {
-      int previous = layout.indexOf(definition.name());
-      return previous < 0 ? previous : previous + 1;
-    }
-    return definition.has("FIRST") ? 0 : layout.columns().size();
+    Alteration alteration = new Alteration(query, layout);
+    clauses.stream().filter(clause -> !leavesColumnsAlone(clause.copy())).forEach(alteration::take);
+    return alteration.effect();
   }
 
   private static boolean leavesColumnsAlone(Words clause) {

@@ -1,8 +1,9 @@
 package dev.freshet.connectors.mysql;
 
 import dev.freshet.connectors.database.RowEncoder;
+import dev.freshet.connectors.database.Shapes;
 import dev.freshet.connectors.database.TableMapper;
-import dev.freshet.connectors.source.SourceStoppedException;
+import dev.freshet.connectors.source.SchemaChangedException;
 import dev.freshet.connectors.source.SourceUnavailableException;
 import dev.freshet.schemas.plan.Table;
 import dev.freshet.schemas.source.DatabaseSource;
@@ -10,32 +11,27 @@ import java.sql.SQLException;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 
 /** Compares the tables of a plan with the database as it is now. */
 record Drift(DatabaseSource source, String defaultSchema, Server server) {
-  private static final String REPLAN = " Run or deploy the pipeline again to follow the change.";
-
   /**
-   * Finds each table's source. Columns that the plan does not know are ignored.
+   * Finds each table's source.
    *
-   * @throws SourceStoppedException if one no longer fits the plan
+   * @throws SchemaChangedException if one is no longer as it was planned
    */
   Map<Table, MySqlTable> match(List<Table> tables, Session session) throws SQLException {
     Map<Table, MySqlTable> matches = new LinkedHashMap<>();
     for (Table table : tables) {
       MySqlName name = MySqlName.of(table);
-      Optional<MySqlTable> found = new Catalog(session).table(name);
-      if (found.isEmpty()) {
-        throw new SourceStoppedException(
-            "Table %s is gone, or hidden from user %s. Take it out of TABLES, or put it back.%s"
-                .formatted(name, server.account(), REPLAN));
-      }
-      Optional<String> misfit = mapper(table).misfit(table, found.get());
-      if (misfit.isPresent()) {
-        throw new SourceStoppedException(misfit.get() + REPLAN);
-      }
-      matches.put(table, found.get());
+      matches.put(
+          table,
+          new Catalog(session)
+              .table(name)
+              .filter(
+                  found ->
+                      Shapes.describes(Shapes.of(table), found)
+                          && mapper(table).feeds(table, found))
+              .orElseThrow(() -> new SchemaChangedException(table, name)));
     }
     return matches;
   }

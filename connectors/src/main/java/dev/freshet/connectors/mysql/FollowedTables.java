@@ -1,6 +1,9 @@
 package dev.freshet.connectors.mysql;
 
 import dev.freshet.connectors.database.RowEncoder;
+import dev.freshet.connectors.database.Shapes;
+import dev.freshet.connectors.source.SchemaChangedException;
+import dev.freshet.schemas.plan.Shape;
 import dev.freshet.schemas.plan.Table;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -69,7 +72,7 @@ final class FollowedTables {
       MySqlName ours = MySqlName.of(entry.getKey());
       if (ignoresCase ? ours.inLowerCase().equals(name.inLowerCase()) : ours.equals(name)) {
         cells = cells == null ? Cell.readAll(event) : cells;
-        MySqlTable source = entry.getValue().toTable();
+        MySqlTable source = entry.getValue().toTable(Shapes.of(entry.getKey()));
         mapping.decoders.add(
             new RowDecoder(source, encoders.apply(entry.getKey(), source), cells, charsets));
       }
@@ -90,7 +93,12 @@ final class FollowedTables {
         .decoders;
   }
 
-  /** Follows a statement, or throws {@link StaleTablesException}. */
+  /**
+   * Follows a statement.
+   *
+   * @throws SchemaChangedException if it alters columns, and the plan was made before it
+   * @throws StaleTablesException if it does something to rows that the log does not tell
+   */
   void apply(Query query, Words words, Transaction transaction) {
     Map<Table, Ddl.Effect> effects = new LinkedHashMap<>();
     Map<Table, String> stale = new LinkedHashMap<>();
@@ -99,8 +107,8 @@ final class FollowedTables {
           Ddl.Effect effect = new Ddl(query, layout, ignoresCase).effectOf(words.copy());
           if (effect instanceof Ddl.Stale why) {
             stale.put(table, why.reason());
-          } else if (effect instanceof Ddl.Rearranged now && !now.layout().feeds(table)) {
-            stale.put(table, "a column of it was dropped");
+          } else if (effect instanceof Ddl.Altered && !trailOver(transaction, table).settled()) {
+            stale.put(table, "it was altered, and the log does not tell what that did to its rows");
           }
           effects.put(table, effect);
         });
@@ -111,11 +119,19 @@ final class FollowedTables {
         (table, effect) -> {
           if (effect instanceof Ddl.Truncated) {
             transaction.log().truncate(table);
-          } else if (effect instanceof Ddl.Rearranged now) {
-            now.layout().keep(transaction.log(), table);
-            layouts.put(table, now.layout());
+          } else if (effect instanceof Ddl.Altered altered) {
+            Layout layout = altered.layout().typedBy(Shapes.of(table));
+            layout.keep(transaction.log(), table);
+            layouts.put(table, layout);
             mappings.clear();
           }
         });
+  }
+
+  private static Shape.Trail trailOver(Transaction transaction, Table table) {
+    return Shapes.of(table)
+        .trail()
+        .filter(trail -> transaction.isBefore(Position.of(trail)))
+        .orElseThrow(() -> new SchemaChangedException(table, MySqlName.of(table)));
   }
 }

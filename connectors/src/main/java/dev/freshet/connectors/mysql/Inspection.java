@@ -1,6 +1,7 @@
 package dev.freshet.connectors.mysql;
 
 import dev.freshet.connectors.database.TableMapper;
+import dev.freshet.connectors.source.Baseline;
 import dev.freshet.schemas.plan.QualifiedName;
 import dev.freshet.schemas.problem.InvalidPipelineException;
 import dev.freshet.schemas.problem.Problem;
@@ -18,6 +19,7 @@ final class Inspection {
   private static final int TABLES_SUGGESTED = 20;
 
   private final DatabaseSource source;
+  private final MySqlUrl url;
   private final String defaultSchema;
   private final Session session;
   private final List<Problem> problems = new ArrayList<>();
@@ -25,10 +27,11 @@ final class Inspection {
   Inspection(DatabaseSource source, MySqlUrl url, Session session) {
     this.source = source;
     this.session = session;
+    this.url = url;
     defaultSchema = url.defaultSchema();
   }
 
-  List<SourceTable> run() throws SQLException {
+  List<SourceTable> run(Baseline baseline) throws SQLException {
     Server server = Server.describe(session);
     if (server.unsupported().isPresent()) {
       throw new InvalidPipelineException(source.location(), server.unsupported().get());
@@ -36,15 +39,19 @@ final class Inspection {
     problems.addAll(TableMapper.strayChoices(source, defaultSchema));
     Catalog catalog = new Catalog(session);
     TableFitness fitness = new TableFitness(session, server);
+    Tracer tracer = new Tracer(source, url, session, server, baseline);
     List<MySqlName> all = catalog.userTables();
     List<SourceTable> tables = new ArrayList<>();
     for (TableChoice choice : source.tables()) {
       Optional<MySqlName> name = resolve(choice, all, server);
       if (name.isPresent()) {
         // A view that has lost its table has no columns.
-        MySqlTable table =
+        MySqlTable found =
             catalog.table(name.get()).orElse(new MySqlTable(name.get(), List.of(), List.of()));
-        TableMapper mapper = new TableMapper(source, defaultSchema, choice);
+        Tracer.Traced traced =
+            tracer.trace(new TableMapper(source, defaultSchema, choice), found, false);
+        MySqlTable table = traced.table();
+        TableMapper mapper = traced.mapper();
         for (String obstacle : fitness.obstacles(table, mapper.columns(table))) {
           if (problems.stream().noneMatch(known -> known.message().equals(obstacle))) {
             problems.add(new Problem(choice.location(), obstacle));

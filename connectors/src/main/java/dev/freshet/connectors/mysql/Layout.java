@@ -2,94 +2,117 @@ package dev.freshet.connectors.mysql;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.freshet.connectors.database.Shapes;
 import dev.freshet.connectors.mysql.MySqlTable.MySqlColumn;
 import dev.freshet.connectors.source.Assignment;
 import dev.freshet.connectors.source.SourceLog;
 import dev.freshet.schemas.StoredJson;
+import dev.freshet.schemas.plan.Shape;
 import dev.freshet.schemas.plan.Table;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 
 /**
  * A table's columns as they were at the source's position. The log has no column names, and today's
  * catalog is no guide to yesterday's rows, so this is the schema history: a snapshot writes it, DDL
  * amends it, and it is stored in Kafka in the same transaction as the position.
+ *
+ * @param lastId the next column that is added gets the id after it, here as in the table's shape
  */
-record Layout(String schema, String table, List<Entry> columns) {
+record Layout(String schema, String table, List<Entry> columns, int lastId) {
   private static final String KEY_PREFIX = "layout/";
   private static final StoredJson<Layout> FORMAT =
       new StoredJson<>("A MySQL table's layout", Layout.class, 1);
 
-  /** A column. One that was added after the snapshot is only skipped, so it has no type. */
-  record Entry(String name, String type, String charset) {}
+  /**
+   * A column.
+   *
+   * @param id that of its {@link Shape.Field}
+   * @param type empty once DDL has defined it, since only the catalog says what came of that
+   */
+  record Entry(int id, String name, String type) {}
 
-  static Layout of(MySqlTable table) {
+  static Layout of(MySqlName name, Shape shape) {
     return new Layout(
-        table.name().schema(),
-        table.name().table(),
-        table.columns().stream()
-            .map(column -> new Entry(column.name(), column.typeName(), column.type().charset()))
-            .toList());
+        name.schema(),
+        name.table(),
+        shape.fields().stream().map(it -> new Entry(it.id(), it.name(), it.type())).toList(),
+        shape.lastId());
   }
 
-  /** Empty if none is stored that has all of the table's columns. */
-  static Optional<Layout> stored(Assignment assignment, Table table) {
-    return Optional.ofNullable(assignment.notes().get(KEY_PREFIX + table.id()))
+  static Layout planned(Table table) {
+    return of(MySqlName.of(table), Shapes.of(table));
+  }
+
+  /** The table's own, or the one that it has inherited. */
+  static Optional<Layout> stored(Map<String, String> notes, Table table) {
+    return Optional.ofNullable(notes.get(KEY_PREFIX + table.founder()))
         .map(note -> FORMAT.decode(note.getBytes(UTF_8)))
-        .filter(layout -> layout.feeds(table));
+        .filter(layout -> MySqlName.of(table).equals(new MySqlName(layout.schema, layout.table)));
   }
 
   static void forgetOtherTables(Assignment assignment, SourceLog log) {
     Set<String> stale = new HashSet<>(assignment.notes().keySet());
     stale.removeIf(key -> !key.startsWith(KEY_PREFIX));
-    assignment.tables().forEach(table -> stale.remove(KEY_PREFIX + table.id()));
+    assignment.tables().forEach(table -> stale.remove(KEY_PREFIX + table.founder()));
     stale.forEach(key -> log.note(key, null));
   }
 
   void keep(SourceLog log, Table fed) {
-    log.note(KEY_PREFIX + fed.id(), new String(FORMAT.encode(this), UTF_8));
+    log.note(KEY_PREFIX + fed.founder(), new String(FORMAT.encode(this), UTF_8));
   }
 
-  boolean feeds(Table fed) {
-    return MySqlName.of(fed).equals(new MySqlName(schema, table))
-        && columns.stream()
-            .filter(column -> !column.type().isEmpty())
-            .map(Entry::name)
-            .collect(Collectors.toSet())
-            .containsAll(fed.origin().orElseThrow().columns());
+  /** Whether rows are read alike by both. The catalog may spell a name otherwise than DDL did. */
+  boolean isLike(Layout other) {
+    return lastId == other.lastId && idsAndTypes().equals(other.idsAndTypes());
   }
 
-  /** Negative if there is none. Column names know no case. */
-  int indexOf(String column) {
-    return IntStream.range(0, columns.size())
-        .filter(i -> columns.get(i).name().equalsIgnoreCase(column))
-        .findFirst()
-        .orElse(-1);
+  private List<String> idsAndTypes() {
+    return columns.stream().map(column -> column.id() + " " + column.type()).toList();
   }
 
-  Layout with(int index, String column) {
-    List<Entry> changed = new ArrayList<>(columns);
-    changed.add(index, new Entry(column, "", ""));
-    return new Layout(schema, table, List.copyOf(changed));
+  /** Column names know no case. */
+  Optional<Entry> column(String name) {
+    return columns.stream().filter(column -> column.name().equalsIgnoreCase(name)).findFirst();
   }
 
-  Layout without(int index) {
-    List<Entry> changed = new ArrayList<>(columns);
-    changed.remove(index);
-    return new Layout(schema, table, List.copyOf(changed));
-  }
-
-  MySqlTable toTable() {
-    List<MySqlColumn> described = new ArrayList<>();
+  /** Gives the columns that DDL has defined the types that they have in the shape. */
+  Layout typedBy(Shape shape) {
+    List<Entry> typed = new ArrayList<>();
     for (Entry column : columns) {
-      MySqlType type = MySqlType.of(column.type(), column.charset());
-      described.add(new MySqlColumn(described.size() + 1, column.name(), type, Optional.empty()));
+      String type = column.type().isEmpty() ? typeIn(shape, column) : column.type();
+      typed.add(new Entry(column.id(), column.name(), type));
     }
+    return new Layout(schema, table, List.copyOf(typed), lastId);
+  }
+
+  private static String typeIn(Shape shape, Entry column) {
+    return shape.field(column.id()).map(Shape.Field::type).orElse("");
+  }
+
+  /**
+   * The columns under the names that the shape has for them, and then those of the shape that had
+   * not been added yet, with {@link MySqlColumn#NOT_YET} for a number.
+   */
+  MySqlTable toTable(Shape shape) {
+    List<MySqlColumn> described = new ArrayList<>();
+    Set<Integer> present = new HashSet<>();
+    for (Entry column : columns) {
+      String name = shape.field(column.id()).map(Shape.Field::name).orElse("");
+      described.add(column(described.size() + 1, name, column.type()));
+      present.add(column.id());
+    }
+    shape.fields().stream()
+        .filter(field -> !present.contains(field.id()))
+        .forEach(field -> described.add(column(MySqlColumn.NOT_YET, field.name(), field.type())));
     return new MySqlTable(new MySqlName(schema, table), described, List.of());
+  }
+
+  private static MySqlColumn column(int number, String name, String type) {
+    return new MySqlColumn(number, name, MySqlType.ofDefinition(type), Optional.empty());
   }
 }

@@ -1,12 +1,6 @@
 package dev.freshet.connectors.mysql;
 
 import com.github.shyiko.mysql.binlog.event.EventType;
-import com.github.shyiko.mysql.binlog.event.GtidEventData;
-import com.github.shyiko.mysql.binlog.event.GtidTaggedEventData;
-import com.github.shyiko.mysql.binlog.event.MySqlGtid;
-import com.github.shyiko.mysql.binlog.event.deserialization.GtidEventDataDeserializer;
-import com.github.shyiko.mysql.binlog.event.deserialization.GtidTaggedEventDataDeserializer;
-import com.github.shyiko.mysql.binlog.io.ByteArrayInputStream;
 import dev.freshet.connectors.source.Assignment;
 import dev.freshet.connectors.source.SourceLog;
 import dev.freshet.connectors.source.SourceStoppedException;
@@ -55,14 +49,7 @@ final class LogReader implements BinlogStream.Listener {
   @Override
   public boolean accept(EventType type, Cursor event) throws IOException {
     switch (type) {
-      case GTID -> {
-        GtidEventData data = new GtidEventDataDeserializer().deserialize(stream(event));
-        begin(data.getMySqlGtid(), data.getImmediateCommitTimestamp());
-      }
-      case GTID_TAGGED -> {
-        GtidTaggedEventData data = new GtidTaggedEventDataDeserializer().deserialize(stream(event));
-        begin(data.getMySqlGtid(), data.getImmediateCommitTimestamp());
-      }
+      case GTID, GTID_TAGGED -> begin(Start.read(type, event));
       case TABLE_MAP -> tables.map(event);
       case WRITE_ROWS,
           UPDATE_ROWS,
@@ -97,17 +84,13 @@ final class LogReader implements BinlogStream.Listener {
     return open != null || until.isEmpty() || !bookmark.hasPassed(until.get());
   }
 
-  private static ByteArrayInputStream stream(Cursor event) {
-    return new ByteArrayInputStream(event.rest());
-  }
-
-  private void begin(MySqlGtid id, long commitMicros) {
+  private void begin(Start start) {
     if (open != null) {
       throw Gap.stop(source, "a transaction has no end");
     }
     bookmark.transactionBegins();
     tables.betweenTransactions();
-    open = new Transaction(id, commitMicros, log);
+    open = new Transaction(start.id(), start.commitMicros(), log);
     awaitsCommit = false;
     if (isFirst) {
       // It may be partly logged, for tables that are no longer followed, and must then be closed.

@@ -1,6 +1,7 @@
 package dev.freshet.connectors.mysql;
 
 import dev.freshet.connectors.source.Assignment;
+import dev.freshet.connectors.source.Baseline;
 import dev.freshet.connectors.source.Connector;
 import dev.freshet.connectors.source.ListedTable;
 import dev.freshet.connectors.source.Picture;
@@ -94,18 +95,32 @@ public final class MySqlConnector implements Connector {
 
   @Override
   public List<SourceTable> inspect() {
+    return inspect(Baseline.NONE);
+  }
+
+  @Override
+  public List<SourceTable> inspect(Baseline baseline) {
     Optional<String> unreadable = url.tls().unreadableFile();
     if (unreadable.isPresent()) {
       throw new InvalidPipelineException(source.location(), redact(unreadable.get()));
     }
     try (Session session = Session.open(url)) {
-      return new Inspection(source, url, session).run();
+      return new Inspection(source, url, session).run(baseline);
     } catch (SQLException e) {
       String message = "Source " + name() + ": " + url.describe(e);
       if (LASTING_ERRORS.contains(e.getErrorCode()) || MySqlUrl.lacksLoginMethod(e)) {
         throw new InvalidPipelineException(source.location(), message + " Check the URL.");
       }
       throw new SourceUnavailableException(message);
+    }
+  }
+
+  @Override
+  public List<SourceTable> describeChanges(Baseline baseline, Table changed) {
+    try (Session session = Session.open(url)) {
+      return new Tracer(source, url, session, Server.describe(session), baseline).changed(changed);
+    } catch (SQLException e) {
+      throw new SourceUnavailableException(url.describe(e));
     }
   }
 

@@ -1,9 +1,11 @@
 package dev.freshet.connectors.mysql;
 
+import dev.freshet.connectors.database.Shapes;
 import dev.freshet.connectors.source.Assignment;
 import dev.freshet.connectors.source.Source;
 import dev.freshet.connectors.source.SourceLog;
 import dev.freshet.connectors.source.SourceUnavailableException;
+import dev.freshet.schemas.plan.Shape;
 import dev.freshet.schemas.plan.Table;
 import dev.freshet.schemas.source.DatabaseSource;
 import java.io.IOException;
@@ -16,6 +18,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -68,7 +71,9 @@ final class MySqlSource implements Source {
     Layout.forgetOtherTables(assignment, log);
     try {
       Map<Table, Layout> followed = followedLayouts();
-      if (assignment.toSnapshot().isEmpty()) {
+      if (!assignment.inherited().isEmpty()) {
+        settleInheritance(control, drift, followed);
+      } else if (assignment.toSnapshot().isEmpty()) {
         follow(control, drift, followed, Optional.empty());
       } else {
         snapshot(control, drift, followed);
@@ -83,13 +88,15 @@ final class MySqlSource implements Source {
     }
   }
 
-  /** Those of the tables that need no snapshot. */
+  /** Those of the tables whose rows are right as of the position. */
   private Map<Table, Layout> followedLayouts() {
     Map<Table, Layout> layouts = new LinkedHashMap<>();
     List<Table> unknown = new ArrayList<>();
     for (Table table : assignment.tables()) {
-      if (!assignment.toSnapshot().contains(table)) {
-        Layout.stored(assignment, table)
+      if (!assignment.toSnapshot().contains(table) || assignment.inherited().contains(table)) {
+        Layout.stored(assignment.notes(), table)
+            .filter(
+                layout -> unreadTrail(table).isPresent() || layout.isLike(Layout.planned(table)))
             .ifPresentOrElse(layout -> layouts.put(table, layout), () -> unknown.add(table));
       }
     }
@@ -97,6 +104,25 @@ final class MySqlSource implements Source {
       throw new StaleTablesException(unknown, "its columns in the log are not known");
     }
     return layouts;
+  }
+
+  /** Present while the log holds DDL that has been planned for, but not read. */
+  private Optional<Shape.Trail> unreadTrail(Table table) {
+    Position position = Position.fromStored(assignment.position().orElseThrow());
+    return Shapes.of(table).trail().filter(trail -> !position.includes(Position.of(trail)));
+  }
+
+  /** A table that needs a snapshot is first read up to the DDL, for the sake of its history. */
+  private void settleInheritance(Session control, Drift drift, Map<Table, Layout> followed)
+      throws Exception {
+    for (Table heir : assignment.inherited()) {
+      Optional<Shape.Trail> unsettled = unreadTrail(heir).filter(trail -> !trail.settled());
+      if (unsettled.isPresent()) {
+        follow(control, drift, followed, unsettled.map(Position::of));
+        throw new StaleTablesException(List.of(heir), "it was altered with logging off");
+      }
+      log.vouchFor(heir);
+    }
   }
 
   private void snapshot(Session control, Drift drift, Map<Table, Layout> others) throws Exception {
@@ -121,7 +147,7 @@ final class MySqlSource implements Source {
     for (Map.Entry<Table, MySqlTable> entry : sources.entrySet()) {
       MySqlTable from = entry.getValue();
       snapshot.copy(from, drift.encoder(entry.getKey(), from), charsets, log);
-      Layout.of(from).keep(log, entry.getKey());
+      Layout.planned(entry.getKey()).keep(log, entry.getKey());
     }
     if (others.isEmpty()) {
       // The log that held their outcomes may have been skipped.
@@ -145,7 +171,14 @@ final class MySqlSource implements Source {
       return from;
     }
     Charsets charsets =
-        Charsets.load(control, layouts.values().stream().map(Layout::toTable).toList());
+        Charsets.load(
+            control,
+            layouts.entrySet().stream()
+                .flatMap(
+                    it ->
+                        Stream.of(it.getValue(), Layout.planned(it.getKey()))
+                            .map(layout -> layout.toTable(Shapes.of(it.getKey()))))
+                .toList());
     FollowedTables tables =
         new FollowedTables(layouts, drift::encoder, charsets, drift.server().ignoresCaseOfNames());
     Bookmark bookmark = new Bookmark(log, from);

@@ -13,6 +13,14 @@ record MySqlTable(MySqlName name, List<MySqlColumn> columns, List<String> key)
   /** A column. */
   record MySqlColumn(int number, String name, MySqlType type, Optional<String> comment)
       implements DatabaseColumn {
+    /** The number of a column that the rows being read were written without. */
+    static final int NOT_YET = 0;
+
+    @Override
+    public String definition() {
+      return type.definition();
+    }
+
     @Override
     public String typeName() {
       return type.declaration();

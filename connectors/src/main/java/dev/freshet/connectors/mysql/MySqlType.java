@@ -18,6 +18,7 @@ import java.util.regex.Pattern;
 record MySqlType(Kind kind, DataType natural, String declaration, String charset)
     implements ColumnType {
   private static final Pattern DECLARATION = Pattern.compile("(\\w*)(?:\\((\\d+)(?:,(\\d+))?\\))?");
+  private static final Pattern DEFINITION = Pattern.compile("(.*) charset (\\w+)", Pattern.DOTALL);
   private static final Pattern LABEL =
       Pattern.compile("x'([0-9a-fA-F]*+)'|'((?:[^'\\\\]++|''|\\\\.)*+)'", Pattern.DOTALL);
   private static final Pattern ESCAPE = Pattern.compile("''|\\\\.", Pattern.DOTALL);
@@ -72,6 +73,16 @@ record MySqlType(Kind kind, DataType natural, String declaration, String charset
           case VECTOR -> DataType.ARRAY;
         };
     return new MySqlType(kind, natural, declaration, charset);
+  }
+
+  static MySqlType ofDefinition(String definition) {
+    Matcher parts = DEFINITION.matcher(definition);
+    return parts.matches() ? of(parts.group(1), parts.group(2)) : of(definition, "");
+  }
+
+  /** The declaration, with any character set. */
+  String definition() {
+    return charset.isEmpty() ? declaration : declaration + " charset " + charset;
   }
 
   private static Kind kindOf(String name) {

@@ -2,6 +2,7 @@ package dev.freshet.connectors.mysql;
 
 import com.github.shyiko.mysql.binlog.GtidSet;
 import com.github.shyiko.mysql.binlog.event.MySqlGtid;
+import dev.freshet.schemas.plan.Shape;
 import dev.freshet.schemas.problem.NewerFormatException;
 
 /** A place in the log: the transactions before it. It is the same on every replica. */
@@ -20,6 +21,10 @@ final class Position {
     NewerFormatException.check(
         "A MySQL source's position", Integer.parseInt(stored.substring(0, slash)), VERSION);
     return new Position(stored.substring(slash + 1));
+  }
+
+  static Position of(Shape.Trail trail) {
+    return fromStored(trail.position());
   }
 
   String toStored() {

@@ -5,9 +5,16 @@ package dev.freshet.connectors.mysql;
  *
  * @param schema the session's database, or empty
  * @param readable whether what is not ASCII in it can be trusted: the client spoke UTF-8
+ * @param strict whether it would have failed rather than change a value that does not fit
  */
 record Query(
-    String schema, String sql, boolean backslashEscapes, boolean ansiQuotes, boolean readable) {
+    String schema,
+    String sql,
+    boolean backslashEscapes,
+    boolean ansiQuotes,
+    boolean readable,
+    boolean strict) {
+  private static final long STRICT = 1L << 21 | 1L << 22;
   private static final long ANSI_QUOTES = 1L << 2;
   private static final long NO_BACKSLASH_ESCAPES = 1L << 20;
 
@@ -37,7 +44,8 @@ record Query(
         sql,
         (mode & NO_BACKSLASH_ESCAPES) == 0,
         (mode & ANSI_QUOTES) != 0,
-        isUtf8(collation) || isAscii(sql));
+        isUtf8(collation) || isAscii(sql),
+        (mode & STRICT) != 0);
   }
 
   static boolean isAscii(String text) {

@@ -13,7 +13,7 @@ final class RowDecoder {
   private final RowEncoder encoder;
   private final Cell[] cells;
 
-  /** For each of our columns, which of the log's it is. */
+  /** For each of our columns, which of the log's it is; negative if it was added later. */
   private final int[] places;
 
   private final Spelling[] spellings;
@@ -26,13 +26,19 @@ final class RowDecoder {
     cells = logged.toArray(Cell[]::new);
     starts = new int[cells.length];
     ends = new int[cells.length];
-    if (cells.length != source.columns().size()) {
+    if (cells.length
+        != source.columns().stream()
+            .filter(column -> column.number() != MySqlColumn.NOT_YET)
+            .count()) {
       throw stale("it was altered with logging off");
     }
     List<MySqlColumn> columns = source.columnsOf(encoder.table());
     places = columns.stream().mapToInt(column -> column.number() - 1).toArray();
     spellings = new Spelling[places.length];
     for (int i = 0; i < places.length; i++) {
+      if (places[i] < 0) {
+        continue;
+      }
       MySqlType type = columns.get(i).type();
       Cell cell = cells[places[i]];
       if (!cell.kinds().contains(type.kind())) {
@@ -89,7 +95,9 @@ final class RowDecoder {
       ends[column] = event.position();
     }
     for (int i = 0; i < places.length; i++) {
-      if (starts[places[i]] == NULL) {
+      if (places[i] < 0) {
+        encoder.writeInitial(i);
+      } else if (starts[places[i]] == NULL) {
         encoder.write(i, null);
       } else {
         spellings[i].write(encoder, i, bytes, starts[places[i]], ends[places[i]]);

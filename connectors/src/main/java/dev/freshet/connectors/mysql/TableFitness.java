@@ -61,7 +61,7 @@ final class TableFitness {
     return obstacles;
   }
 
-  private Optional<String> obstacle(MySqlType type) {
+  Optional<String> obstacle(MySqlType type) {
     if (type.kind() == MySqlType.Kind.UNKNOWN || type.hasBinaryLabels()) {
       return Optional.of(
           "is a %s, which this release cannot read. Leave it out with EXCLUDE."

@@ -69,6 +69,12 @@ final class Transaction {
     }
   }
 
+  boolean isBefore(Position position) {
+    Position alone = new Position("");
+    alone.add(id);
+    return position.includes(alone);
+  }
+
   void end(Bookmark bookmark) {
     bookmark.transactionEnds(id, commitMicros, begun);
   }

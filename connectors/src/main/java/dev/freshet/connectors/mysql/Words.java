@@ -2,6 +2,7 @@ package dev.freshet.connectors.mysql;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -115,6 +116,27 @@ final class Words {
   /** The next word, or an empty string at the end. */
   String name() {
     return atEnd() ? "" : words.get(next++).text();
+  }
+
+  /** Moves past a string, a plain number, TRUE or FALSE if one comes next, and gives its text. */
+  Optional<String> literal() {
+    if (!atEnd() && words.get(next).quoted()) {
+      return Optional.of(name());
+    } else if (accept("TRUE")) {
+      return Optional.of("1");
+    } else if (accept("FALSE")) {
+      return Optional.of("0");
+    }
+    String whole = (accept("-") ? "-" : "") + name();
+    String number = accept(".") ? whole + "." + name() : whole;
+    return Optional.of(number).filter(text -> text.matches("-?[0-9]+(\\.[0-9]+)?"));
+  }
+
+  /** What is ahead without the parentheses around it, if it starts with one. */
+  Optional<Words> insideParentheses() {
+    return standAt(next, "(")
+        ? Optional.of(new Words(words.subList(next + 1, words.size() - 1)))
+        : Optional.empty();
   }
 
   MySqlName table(String defaultSchema) {

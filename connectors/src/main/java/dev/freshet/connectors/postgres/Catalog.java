@@ -26,7 +26,7 @@ final class Catalog {
   private static final String TABLES =
       """
       SELECT c.oid, n.nspname, c.relname, c.relkind, c.relpersistence = 'p' AS logged,
-        c.relreplident, c.relfilenode, greatest(c.reltuples, 0)::int8 AS estimate,
+        c.relreplident, c.relfilenode, c.relnatts, greatest(c.reltuples, 0)::int8 AS estimate,
         has_schema_privilege(n.oid, 'USAGE') AS usable, pg_has_role(c.relowner, 'USAGE') AS owned,
         row_security_active(c.oid) AS hidden,
         ARRAY(SELECT a.attname::text
@@ -40,13 +40,13 @@ final class Catalog {
         JOIN pg_class c ON c.relnamespace = n.oid AND c.relname = wanted.name::name
       """;
 
-  // A wider varchar spells every value as before, so its length is no part of the type's id.
+  // Another length or precision changes no value unless it rewrites the table, and neither does
+  // a change between varchar and text.
   private static final String COLUMNS =
       """
       SELECT attrelid, attnum, attname, atttypid, atttypmod, xmin::text AS version,
         format_type(atttypid, atttypmod) AS type_name,
-        atttypid || '/' || CASE atttypid WHEN 'varchar'::regtype THEN -1 ELSE atttypmod END
-          AS type_id,
+        CASE atttypid WHEN 'varchar'::regtype THEN 'text'::regtype::oid ELSE atttypid END AS type_id,
         attgenerated::text, has_column_privilege(attrelid, attnum, 'SELECT') AS readable,
         col_description(attrelid, attnum) AS comment
       FROM pg_attribute
@@ -124,6 +124,7 @@ final class Catalog {
         table.estimatedRows(),
         table.access(),
         List.copyOf(columns),
+        table.lastNumber(),
         table.key(),
         table.isPartitioned()
             ? session.query(PARTITIONS, Catalog::partition, table.oid())
@@ -141,6 +142,7 @@ final class Catalog {
         row.getLong("estimate"),
         new Access(row.getBoolean("usable"), row.getBoolean("owned"), row.getBoolean("hidden")),
         List.of(),
+        row.getInt("relnatts"),
         List.of((String[]) row.getArray("key").getArray()),
         List.of());
   }

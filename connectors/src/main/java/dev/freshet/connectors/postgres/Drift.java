@@ -1,11 +1,13 @@
 package dev.freshet.connectors.postgres;
 
 import dev.freshet.connectors.database.RowEncoder;
+import dev.freshet.connectors.database.Shapes;
 import dev.freshet.connectors.database.TableMapper;
 import dev.freshet.connectors.postgres.PgTable.PgColumn;
 import dev.freshet.connectors.postgres.Publication.Need;
-import dev.freshet.connectors.source.SourceStoppedException;
+import dev.freshet.connectors.source.SchemaChangedException;
 import dev.freshet.connectors.source.SourceUnavailableException;
+import dev.freshet.schemas.plan.Shape;
 import dev.freshet.schemas.plan.Table;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -16,8 +18,6 @@ import java.util.Optional;
 
 /** Compares the tables of a plan with the database as it is now. */
 final class Drift {
-  private static final String REPLAN = " Run or deploy the pipeline again to follow the change.";
-
   private final Database database;
   private final List<Table> tables;
   private final Session session;
@@ -42,9 +42,9 @@ final class Drift {
   }
 
   /**
-   * Finds each table's source. Columns that the plan does not know are ignored.
+   * Finds each table's source.
    *
-   * @throws SourceStoppedException if one no longer fits the plan, or cannot be captured
+   * @throws SchemaChangedException if one is no longer as it was planned
    */
   List<Match> match() throws SQLException {
     Map<PgName, PgTable> found = catalog.tables(tables.stream().map(PgName::of).toList());
@@ -52,15 +52,9 @@ final class Drift {
     List<Match> matches = new ArrayList<>();
     for (Table table : tables) {
       PgTable source = found.get(PgName.of(table));
-      if (source == null) {
-        throw new SourceStoppedException(
-            "Table %s is gone. Take it out of TABLES, or put it back.".formatted(PgName.of(table))
-                + REPLAN);
-      }
       TableMapper mapper = TableMapper.of(database.source(), PgName.DEFAULT_SCHEMA, table);
-      Optional<String> misfit = mapper.misfit(table, source);
-      if (misfit.isPresent()) {
-        throw new SourceStoppedException(misfit.get() + REPLAN);
+      if (source == null || !isAsPlanned(table, source) || !mapper.feeds(table, source)) {
+        throw new SchemaChangedException(table, PgName.of(table));
       }
       List<PgColumn> columns =
           names(table).stream().flatMap(name -> source.column(name).stream()).toList();
@@ -71,6 +65,11 @@ final class Drift {
       matches.add(new Match(table, source, mapper, columns));
     }
     return matches;
+  }
+
+  static boolean isAsPlanned(Table table, PgTable source) {
+    Shape shape = Shapes.of(table);
+    return shape.identity().equals(Long.toString(source.oid())) && Shapes.describes(shape, source);
   }
 
   /** By table id. */

@@ -2,6 +2,7 @@ package dev.freshet.connectors.postgres;
 
 import dev.freshet.connectors.database.TableMapper;
 import dev.freshet.connectors.postgres.Publication.Need;
+import dev.freshet.connectors.source.Baseline;
 import dev.freshet.schemas.problem.InvalidPipelineException;
 import dev.freshet.schemas.problem.Problem;
 import dev.freshet.schemas.source.DatabaseSource;
@@ -58,7 +59,8 @@ final class Inspection {
     role = Session.quote(database.url().user());
   }
 
-  List<SourceTable> run() throws SQLException {
+  List<SourceTable> run(Baseline baseline) throws SQLException {
+    Tracer tracer = new Tracer(database, session, baseline);
     checkServer();
     problems.addAll(TableMapper.strayChoices(source, PgName.DEFAULT_SCHEMA));
     Map<PgName, PgTable> found =
@@ -71,7 +73,8 @@ final class Inspection {
     for (TableChoice choice : source.tables()) {
       Optional<PgTable> table = resolve(choice, found);
       if (table.isPresent()) {
-        TableMapper mapper = new TableMapper(source, PgName.DEFAULT_SCHEMA, choice);
+        TableMapper mapper =
+            tracer.trace(new TableMapper(source, PgName.DEFAULT_SCHEMA, choice), table.get());
         checkTable(choice, table.get(), mapper, found.values());
         tables.add(mapper.map(table.get()));
         needs.add(new Need(table.get(), mapper.columns(table.get())));

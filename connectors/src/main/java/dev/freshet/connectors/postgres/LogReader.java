@@ -1,6 +1,5 @@
 package dev.freshet.connectors.postgres;
 
-import dev.freshet.connectors.database.RowEncoder;
 import dev.freshet.connectors.source.SourceLog;
 import io.debezium.connector.postgresql.connection.ReplicationMessage;
 import io.debezium.relational.TableId;
@@ -16,7 +15,7 @@ import java.util.Optional;
 /** Delivers what Debezium decodes. It runs on Debezium's streaming thread. */
 final class LogReader implements TapListener {
   private final SourceLog log;
-  private final List<RowEncoder> encoders;
+  private final List<FollowedTable> tables;
   private final Watermarks watermarks;
   private final Watch watch;
   private final Optional<Snapshot> until;
@@ -28,6 +27,9 @@ final class LogReader implements TapListener {
   private long commitMicros;
   private boolean begun;
 
+  /** From this position on, rows have the columns that the catalog showed as reading began. */
+  private long currentFrom = Long.MAX_VALUE;
+
   /**
    * Reads for some tables.
    *
@@ -35,12 +37,12 @@ final class LogReader implements TapListener {
    */
   LogReader(
       SourceLog log,
-      List<RowEncoder> encoders,
+      List<FollowedTable> tables,
       Watermarks watermarks,
       Watch watch,
       Optional<Snapshot> until) {
     this.log = log;
-    this.encoders = encoders;
+    this.tables = tables;
     this.watermarks = watermarks;
     this.watch = watch;
     this.until = until;
@@ -49,22 +51,20 @@ final class LogReader implements TapListener {
   @Override
   public void opened() throws SQLException {
     watch.confirmNoGap(watermarks.position());
+    if (tables.stream().anyMatch(FollowedTable::isBehind)) {
+      currentFrom = watch.mark();
+    }
   }
 
   @Override
-  public void described(TableId id, List<String> columns) throws SQLException {
+  public void described(long oid, TableId id, List<String> columns) throws SQLException {
     List<Relation> fed = new ArrayList<>();
-    for (RowEncoder encoder : encoders) {
-      if (PgName.of(encoder.table()).equals(new PgName(id.schema(), id.table()))) {
-        Optional<Relation> relation = Relation.of(encoder, columns, log);
+    for (FollowedTable table : tables) {
+      if (table.is(oid)) {
         if (fed.isEmpty()) {
-          watch.checkTable(encoder.table());
+          watch.checkTable(table.table());
         }
-        fed.add(
-            relation.orElseThrow(
-                () ->
-                    new StaleTableException(
-                        encoder.table(), "the log holds changes without one of its columns")));
+        fed.add(table.relation(columns, log));
       }
     }
     relations.put(id.toDoubleQuotedString(), fed);
@@ -102,13 +102,25 @@ final class LogReader implements TapListener {
   }
 
   private void commit(long end) {
+    if (end >= currentFrom) {
+      tables.forEach(FollowedTable::caughtUp);
+      currentFrom = Long.MAX_VALUE;
+    }
     if (begun) {
+      saveColumns();
       log.commit(Lsn.toPosition(end));
     } else {
       log.advance(Lsn.toPosition(end));
+      saveColumns();
     }
     begun = false;
     watermarks.transactionEnded(end, commitMicros);
+  }
+
+  private void saveColumns() {
+    for (FollowedTable table : tables) {
+      table.save(log);
+    }
   }
 
   private static long micros(Instant time) {

@@ -130,8 +130,8 @@ final class LogTap implements AutoCloseable {
     return from;
   }
 
-  void describe(TableId table, List<String> columns) throws SQLException {
-    listener.described(table, columns);
+  void describe(long oid, TableId table, List<String> columns) throws SQLException {
+    listener.described(oid, table, columns);
   }
 
   /** Reads until the tap ends. Debezium's streaming thread calls it. */

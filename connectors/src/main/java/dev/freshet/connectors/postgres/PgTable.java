@@ -11,6 +11,7 @@ import java.util.Optional;
  * @param kind as in pg_class.relkind
  * @param identity as in pg_class.relreplident
  * @param file changes when the table is truncated or rewritten
+ * @param lastNumber the greatest that a column has had
  * @param key the columns of the replica identity's index or else of the primary key, if it has one
  *     that is not deferrable
  * @param partitions all that hold rows, at any depth
@@ -25,6 +26,7 @@ record PgTable(
     long estimatedRows,
     Access access,
     List<PgColumn> columns,
+    int lastNumber,
     List<String> key,
     List<Partition> partitions)
     implements DatabaseTable<PgTable.PgColumn> {
@@ -39,7 +41,8 @@ record PgTable(
   /**
    * A column.
    *
-   * @param typeId differs between any two types that may spell a value differently
+   * @param typeId changes with its type, unless the values keep their spelling or the table is
+   *     rewritten
    * @param version changes whenever the column is altered
    * @param generated as in pg_attribute.attgenerated, or empty
    */

@@ -1,6 +1,7 @@
 package dev.freshet.connectors.postgres;
 
 import dev.freshet.connectors.source.Assignment;
+import dev.freshet.connectors.source.Baseline;
 import dev.freshet.connectors.source.Connector;
 import dev.freshet.connectors.source.ListedTable;
 import dev.freshet.connectors.source.Picture;
@@ -64,8 +65,13 @@ public final class PostgresConnector implements Connector {
 
   @Override
   public List<SourceTable> inspect() {
+    return inspect(Baseline.NONE);
+  }
+
+  @Override
+  public List<SourceTable> inspect(Baseline baseline) {
     try (Session session = Session.open(database.url())) {
-      return new Inspection(database, session).run();
+      return new Inspection(database, session).run(baseline);
     } catch (SQLException e) {
       String message = "Source " + name() + ": " + describe(database.url(), e);
       if (LASTING_STATES.matcher(String.valueOf(e.getSQLState())).matches()) {
@@ -74,6 +80,20 @@ public final class PostgresConnector implements Connector {
       }
       throw new SourceUnavailableException(message);
     }
+  }
+
+  @Override
+  public List<SourceTable> describeChanges(Baseline baseline, Table changed) {
+    try (Session session = Session.open(database.url())) {
+      return new Tracer(database, session, baseline).changed(changed);
+    } catch (SQLException e) {
+      throw new SourceUnavailableException(describe(database.url(), e));
+    }
+  }
+
+  @Override
+  public boolean repeatsUnderOtherColumns() {
+    return true;
   }
 
   @Override

@@ -1,6 +1,5 @@
 package dev.freshet.connectors.postgres;
 
-import dev.freshet.connectors.database.RowEncoder;
 import dev.freshet.connectors.postgres.Drift.Match;
 import dev.freshet.connectors.source.Assignment;
 import dev.freshet.connectors.source.Source;
@@ -9,14 +8,17 @@ import dev.freshet.connectors.source.SourceUnavailableException;
 import dev.freshet.schemas.plan.Table;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -24,7 +26,8 @@ import org.slf4j.LoggerFactory;
  * One attempt at a Postgres source: it either takes the snapshots that are due, or follows the log.
  *
  * <p>A snapshot stands at a position. The tables that need none are first read from the log up to
- * exactly there, so that all tables agree when the snapshot commits and no change comes twice.
+ * exactly there, so that all tables agree when the snapshot commits and no change comes twice. So
+ * are those whose inherited rows are doubtful, so that their history keeps every transaction.
  */
 final class PostgresSource implements Source {
   private static final Logger LOG = LoggerFactory.getLogger(PostgresSource.class);
@@ -70,18 +73,44 @@ final class PostgresSource implements Source {
     takeover.displaceEarlierLeaders(control);
     database.slot().awaitRelease(control);
     measureRetention(control);
-    List<Match> matches = drift.match();
     Resumption resumption = Resumption.find(database, assignment, control);
+    List<Match> matches = drift.match();
     if (resumption.startsOver() && !isAllToSnapshot()) {
       assignment.tables().forEach(log::invalidate);
       return;
     }
     prepare(control, matches);
+    if (settleInheritance(control, drift, matches, resumption)) {
+      return;
+    }
     if (assignment.toSnapshot().isEmpty()) {
       follow(control, matches, resumption.position(), Optional.empty());
     } else {
       snapshot(control, drift, matches, resumption);
     }
+  }
+
+  /** Returns whether any table's lot has changed. The doubtful ones stay as they are. */
+  private boolean settleInheritance(
+      Session control, Drift drift, List<Match> matches, Resumption resumption)
+      throws SQLException {
+    List<Match> heirs = matches.stream().filter(this::isInherited).toList();
+    Map<Integer, Fingerprint> fingerprints = drift.fingerprints(heirs);
+    boolean changed = false;
+    for (Match heir : heirs) {
+      Fingerprint now = Objects.requireNonNull(fingerprints.get(heir.table().id()));
+      Inheritance inheritance =
+          resumption.startsOver()
+              ? Inheritance.VOID
+              : Inheritance.of(heir, now, assignment.notes(), control);
+      if (inheritance == Inheritance.SOUND) {
+        log.vouchFor(heir.table());
+      } else if (inheritance == Inheritance.VOID) {
+        log.invalidate(heir.table());
+      }
+      changed |= inheritance != Inheritance.DOUBTFUL;
+    }
+    return changed;
   }
 
   private void prepare(Session control, List<Match> matches) throws SQLException {
@@ -100,9 +129,10 @@ final class PostgresSource implements Source {
       throws SQLException, InterruptedException {
     Session reader = tracked(Session.openPatient(database.url()));
     Snapshot snapshot = takeSnapshot(control, reader, resumption.startsOver());
-    if (!isAllToSnapshot()) {
-      List<Match> others = matches.stream().filter(match -> !isToSnapshot(match)).toList();
-      follow(control, others, resumption.position(), Optional.of(snapshot));
+    List<Match> followed =
+        matches.stream().filter(match -> !isToSnapshot(match) || isInherited(match)).toList();
+    if (!followed.isEmpty()) {
+      follow(control, followed, resumption.position(), Optional.of(snapshot));
     }
 
     Drift then = new Drift(database, assignment.toSnapshot(), reader);
@@ -123,8 +153,9 @@ final class PostgresSource implements Source {
         due.stream().mapToLong(match -> match.source().estimatedRows()).sum());
     for (Match match : due) {
       snapshot.copy(match.source(), match.encoder(), log, () -> measureRetention(control));
+      Notes.keep(log, match.table(), Objects.requireNonNull(fingerprints.get(match.table().id())));
+      Notes.keep(log, match.table(), LoggedColumns.of(match.source()));
     }
-    fingerprints.forEach((table, fingerprint) -> Notes.keep(log, table, fingerprint));
     Notes.keep(
         log,
         new Notes.Stream(database.slot().name(), database.publication().name(), publicationOid));
@@ -147,18 +178,24 @@ final class PostgresSource implements Source {
   private void follow(Session control, List<Match> matches, long from, Optional<Snapshot> until)
       throws SQLException, InterruptedException {
     Map<Integer, Fingerprint> known = new HashMap<>();
+    List<FollowedTable> followed = new ArrayList<>();
     for (Match match : matches) {
       Table table = match.table();
-      known.put(
-          table.id(),
-          Notes.fingerprint(assignment, table.id())
-              .orElseThrow(() -> new StaleTableException(table, "it has no fingerprint")));
+      Supplier<StaleTableException> unknown =
+          () -> new StaleTableException(table, "it has no fingerprint");
+      followed.add(
+          new FollowedTable(
+              match, Notes.loggedColumns(assignment.notes(), table).orElseThrow(unknown)));
+      if (!isInherited(match)) {
+        known.put(table.id(), Notes.fingerprint(assignment.notes(), table).orElseThrow(unknown));
+      }
     }
+    List<Table> tables = matches.stream().map(Match::table).toList();
     Watermarks watermarks = new Watermarks(log, from);
-    Watch watch = new Watch(database, control, assignment, log, watermarks, known);
+    Watch watch = new Watch(database, control, assignment, log, watermarks, tables, known);
     watch.checkTables();
-    List<RowEncoder> encoders = matches.stream().map(Match::encoder).toList();
-    LogReader reader = new LogReader(log, encoders, watermarks, watch, until);
+
+    LogReader reader = new LogReader(log, followed, watermarks, watch, until);
     try (LogTap tap = LogTap.open(database, from, reader, () -> acknowledged, wakeUps::release)) {
       if (until.isPresent()) {
         // The reader stops at the first transaction after the snapshot, so there must be one.
@@ -202,6 +239,10 @@ final class PostgresSource implements Source {
 
   private boolean isAllToSnapshot() {
     return assignment.toSnapshot().size() == assignment.tables().size();
+  }
+
+  private boolean isInherited(Match match) {
+    return assignment.inherited().contains(match.table());
   }
 
   private boolean isToSnapshot(Match match) {

@@ -6,9 +6,7 @@ import dev.freshet.schemas.plan.Table;
 import dev.freshet.schemas.row.Row;
 import io.debezium.connector.postgresql.connection.ReplicationMessage;
 import io.debezium.connector.postgresql.connection.ReplicationMessage.Column;
-import java.util.Arrays;
 import java.util.List;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Turns the logged changes of a Postgres table, in one layout, into changes of one of ours. */
@@ -17,26 +15,18 @@ final class Relation {
   private final Table table;
   private final SourceLog log;
 
-  /** Where each of our columns stands in the log's tuples. */
+  /** Where each of our columns stands in the log's tuples; negative if it was added later. */
   private final int[] places;
 
   private final boolean[] isKey;
 
-  private Relation(RowEncoder encoder, int[] places, SourceLog log) {
+  Relation(RowEncoder encoder, int[] places, SourceLog log) {
     this.encoder = encoder;
     this.places = places;
     this.log = log;
     table = encoder.table();
     isKey = new boolean[places.length];
     table.key().forEach(column -> isKey[column] = true);
-  }
-
-  /** Matches columns by name. Empty if the log lacks one of ours. */
-  static Optional<Relation> of(RowEncoder encoder, List<String> logged, SourceLog log) {
-    int[] places = encoder.sourceColumns().stream().mapToInt(logged::indexOf).toArray();
-    return Arrays.stream(places).anyMatch(place -> place < 0)
-        ? Optional.empty()
-        : Optional.of(new Relation(encoder, places, log));
   }
 
   void deliver(ReplicationMessage message) {
@@ -63,6 +53,10 @@ final class Relation {
 
   private Row newRow(List<Column> tuple, @Nullable List<Column> before) {
     for (int column = 0; column < places.length; column++) {
+      if (places[column] < 0) {
+        encoder.writeInitial(column);
+        continue;
+      }
       Column value = tuple.get(places[column]);
       if (!value.isToastedColumn()) {
         encoder.write(column, text(value));
@@ -81,10 +75,12 @@ final class Relation {
 
   private Row oldRow(List<Column> tuple) {
     for (int column = 0; column < places.length; column++) {
-      if (isKey[column] || table.key().isEmpty()) {
-        encoder.write(column, text(tuple.get(places[column])));
-      } else {
+      if (!isKey[column] && !table.key().isEmpty()) {
         encoder.writeUnchanged();
+      } else if (places[column] < 0) {
+        encoder.writeInitial(column);
+      } else {
+        encoder.write(column, text(tuple.get(places[column])));
       }
     }
     return encoder.finish();

@@ -11,7 +11,7 @@ interface TapListener {
   void opened() throws SQLException;
 
   /** Comes before a table's first change, and again whenever its definition may have changed. */
-  void described(TableId table, List<String> columns) throws SQLException;
+  void described(long oid, TableId table, List<String> columns) throws SQLException;
 
   /**
    * Takes a message whose values are Postgres's text.

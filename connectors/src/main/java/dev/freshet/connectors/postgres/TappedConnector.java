@@ -117,7 +117,7 @@ public final class TappedConnector extends io.debezium.connector.postgresql.Post
       try {
         // The decoder has queried the catalog, and would leave that transaction open.
         connection.commit();
-        tap.describe(table.id(), table.retrieveColumnNames());
+        tap.describe(Integer.toUnsignedLong(relation), table.id(), table.retrieveColumnNames());
       } catch (SQLException e) {
         throw new IllegalStateException(e);
       }

@@ -40,7 +40,7 @@ final class Watch {
   /**
    * Watches over some tables.
    *
-   * @param known by table id
+   * @param known by table id; there is none for a table that is due a snapshot
    */
   Watch(
       Database database,
@@ -48,6 +48,7 @@ final class Watch {
       Assignment assignment,
       SourceLog log,
       Watermarks watermarks,
+      List<Table> tables,
       Map<Integer, Fingerprint> known) {
     this.database = database;
     this.session = session;
@@ -56,7 +57,7 @@ final class Watch {
     this.known.putAll(known);
     clock = assignment.clock();
     heartbeat = assignment.heartbeat();
-    tables = assignment.tables().stream().filter(it -> known.containsKey(it.id())).toList();
+    this.tables = tables;
   }
 
   static SourceStoppedException gap(Database database, String gap) {
@@ -128,22 +129,24 @@ final class Watch {
     changedFingerprints(some).forEach(watermarks::keep);
   }
 
-  private synchronized Map<Integer, Fingerprint> changedFingerprints(List<Table> some)
+  private synchronized Map<Table, Fingerprint> changedFingerprints(List<Table> some)
       throws SQLException {
     Drift drift = new Drift(database, some, session);
     List<Match> matches = drift.match();
-    Map<Integer, Fingerprint> changed = drift.fingerprints(matches);
+    Map<Integer, Fingerprint> current = drift.fingerprints(matches);
+    Map<Table, Fingerprint> changed = new HashMap<>();
     for (Match match : matches) {
-      int id = match.table().id();
-      Fingerprint before = Objects.requireNonNull(known.get(id));
-      Fingerprint now = Objects.requireNonNull(changed.get(id));
-      Optional<String> change = before.unloggedChange(now, match.source());
-      if (change.isPresent()) {
-        throw new StaleTableException(match.table(), change.get());
+      Fingerprint before = known.get(match.table().id());
+      Fingerprint now = Objects.requireNonNull(current.get(match.table().id()));
+      if (before != null && !before.equals(now)) {
+        Optional<String> change = before.unloggedChange(now, match.source());
+        if (change.isPresent()) {
+          throw new StaleTableException(match.table(), change.get());
+        }
+        changed.put(match.table(), now);
       }
-      changed.remove(id, before);
     }
-    known.putAll(changed);
+    changed.forEach((table, now) -> known.put(table.id(), now));
     Optional<String> obstacle =
         database.publication().obstacle(session, matches.stream().map(Match::need).toList());
     if (obstacle.isPresent()) {

@@ -1,6 +1,7 @@
 package dev.freshet.connectors.postgres;
 
 import dev.freshet.connectors.source.SourceLog;
+import dev.freshet.schemas.plan.Table;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayDeque;
@@ -20,7 +21,7 @@ final class Watermarks {
 
   private final SourceLog log;
   private final Deque<Probe> probes = new ArrayDeque<>();
-  private final Map<Integer, Fingerprint> fingerprints = new HashMap<>();
+  private final Map<Table, Fingerprint> fingerprints = new HashMap<>();
   private long position;
   private boolean inTransaction;
   private Instant caughtUpTo = Instant.EPOCH;
@@ -64,7 +65,7 @@ final class Watermarks {
     report();
   }
 
-  synchronized void keep(int table, Fingerprint fingerprint) {
+  synchronized void keep(Table table, Fingerprint fingerprint) {
     fingerprints.put(table, fingerprint);
     report();
   }

@@ -11,6 +11,8 @@ import java.util.Optional;
  * What a {@link Source} is to read, and from where.
  *
  * @param toSnapshot those of the tables that have had no snapshot, or need another
+ * @param inherited those of them that have their predecessors' rows as of the position. The source
+ *     vouches for each, invalidates it, or reads its log up to a snapshot.
  * @param position the last one given to the {@link SourceLog}, or empty at first
  * @param notes what {@link SourceLog#note} has kept
  * @param heartbeat how often an idle source should call {@link SourceLog#caughtUpTo}
@@ -18,6 +20,7 @@ import java.util.Optional;
 public record Assignment(
     List<Table> tables,
     List<Table> toSnapshot,
+    List<Table> inherited,
     Optional<String> position,
     Map<String, String> notes,
     Duration heartbeat,
@@ -26,6 +29,11 @@ public record Assignment(
   public Assignment {
     tables = List.copyOf(tables);
     toSnapshot = List.copyOf(toSnapshot);
+    inherited = List.copyOf(inherited);
     notes = Map.copyOf(notes);
+  }
+
+  public Baseline baseline() {
+    return new Baseline(tables, position, notes);
   }
 }

@@ -22,6 +22,26 @@ public interface Connector {
    */
   List<SourceTable> inspect();
 
+  /** The same for a pipeline that is deployed, so that each column keeps its id. */
+  default List<SourceTable> inspect(Baseline baseline) {
+    return inspect();
+  }
+
+  /**
+   * After a {@link SchemaChangedException}: describes that table as it is now, and any other that
+   * has changed.
+   *
+   * @throws SourceStoppedException if no plan of this SQL can follow, for now
+   */
+  default List<SourceTable> describeChanges(Baseline baseline, Table changed) {
+    return List.of();
+  }
+
+  /** Whether a transaction has the same number of changes, whichever columns a table takes. */
+  default boolean repeatsUnderOtherColumns() {
+    return false;
+  }
+
   /** The SQL for a role with the least privileges that capture needs. Empty if there is none. */
   default String grants() {
     return "";

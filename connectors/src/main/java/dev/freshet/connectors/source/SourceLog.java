@@ -70,6 +70,9 @@ public interface SourceLog {
    */
   void invalidate(Table table);
 
+  /** Between transactions: an {@link Assignment#inherited} table needs no snapshot. */
+  void vouchFor(Table table);
+
   /** Between transactions: all that the source had committed by then has been delivered. */
   void caughtUpTo(Instant time);
 

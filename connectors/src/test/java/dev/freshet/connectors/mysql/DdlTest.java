@@ -13,17 +13,19 @@ import org.junit.jupiter.params.provider.CsvSource;
 class DdlTest {
   private static final Layout LAYOUT =
       new Layout(
-          "d", "t", List.of(new Layout.Entry("id", "int", ""), new Layout.Entry("n", "int", "")));
+          "d", "t", List.of(new Layout.Entry(1, "id", "int"), new Layout.Entry(2, "n", "int")), 2);
 
   private static String effect(Query query, Layout layout, boolean ignoresCase) {
     Ddl.Effect effect = new Ddl(query, layout, ignoresCase).effectOf(Words.of(query));
-    return effect instanceof Ddl.Rearranged now
-        ? now.layout().columns().stream().map(Layout.Entry::name).collect(Collectors.joining(" "))
+    return effect instanceof Ddl.Altered now
+        ? now.layout().columns().stream()
+            .map(Layout.Entry::name)
+            .collect(Collectors.joining(" ", "", now.understood() ? "" : " ?"))
         : effect.getClass().getSimpleName();
   }
 
   private static Query query(String sql) {
-    return new Query("d", sql, true, false, true);
+    return new Query("d", sql, true, false, true, true);
   }
 
   @ParameterizedTest
@@ -48,16 +50,18 @@ class DdlTest {
           id n a    | ALTER TABLE t ADD a decimal(9,2) COMMENT 'first'
           a id b n  | ALTER TABLE t ADD COLUMN a int FIRST, ADD `b` enum('x', 'y') AFTER ID
           id n first | ALTER TABLE t ADD first int
+          m id      | ALTER TABLE t CHANGE COLUMN n m int FIRST
+          n id      | ALTER TABLE t RENAME COLUMN id TO n, RENAME COLUMN n TO id
           n id      | ALTER TABLE t ADD n int FIRST, DROP COLUMN n
-          Stale     | ALTER TABLE t ADD a int AFTER unknown
-          Stale     | ALTER TABLE t ADD (a int, b int)
-          Stale     | ALTER TABLE t ADD a int PRIMARY KEY
+          id n a ?  | ALTER TABLE t ADD a int AFTER unknown
+          id n a b  | ALTER TABLE t ADD (a int, b int)
+          id n a ?  | ALTER TABLE t ADD a int PRIMARY KEY
           Stale     | ALTER TABLE t ADD CONSTRAINT c PRIMARY KEY (n)
           Stale     | ALTER TABLE t ADD FOREIGN KEY (n) REFERENCES u (id) ON UPDATE SET NULL
           Stale     | ALTER TABLE t DROP PRIMARY KEY
           Stale     | ALTER TABLE t DROP INDEX `PRIMARY`
           Stale     | ALTER TABLE t DROP PARTITION n
-          Stale     | ALTER TABLE t ADD INDEX (n), MODIFY n int unsigned
+          id n      | ALTER TABLE t ADD INDEX (n), MODIFY n int unsigned
           Stale     | ALTER TABLE t COMMENT 'x' ENGINE BLACKHOLE
           Stale     | ALTER TABLE t CONVERT TO CHARACTER SET latin1
           Stale     | ALTER TABLE t IMPORT TABLESPACE
@@ -77,10 +81,63 @@ class DdlTest {
   void readsAStatementAsItsSessionDid() {
     assertThat(effect(query("-- a\n# b\nTRUNCATE D.T"), LAYOUT, true)).isEqualTo("Truncated");
     String sql = "ALTER TABLE \"t\" COMMENT 'a\\', MODIFY n text";
-    assertThat(effect(new Query("d", sql, false, true, true), LAYOUT, false)).isEqualTo("Stale");
-    Layout accented = new Layout("d", "é", LAYOUT.columns());
-    assertThat(effect(new Query("d", "TRUNCATE \uFFFD", true, false, false), accented, false))
+    assertThat(effect(new Query("d", sql, false, true, true, true), LAYOUT, false))
+        .isEqualTo("id n");
+    Layout accented = new Layout("d", "é", LAYOUT.columns(), 2);
+    assertThat(effect(new Query("d", "TRUNCATE \uFFFD", true, false, false, true), accented, false))
         .isEqualTo("Stale");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '~',
+      textBlock =
+          """
+          Null[]           | int           | int COMMENT 'not null default 3'
+          Text[text=-1.5]  | decimal(4,2)  | decimal(4,2) NOT NULL DEFAULT -1.5 AFTER id
+          Text[text=1]     | tinyint(1)    | boolean DEFAULT TRUE
+          Text[text=0]     | int           | int NOT NULL
+          Text[text=it's]  | varchar(9)    | varchar(9) DEFAULT 'it''s'
+          Unknown[]        | varchar(9)    | varchar(9) DEFAULT 'a' 'b'
+          Unknown[]        | varchar(9)    | varchar(9) DEFAULT 'a\\nb'
+          Unknown[]        | int           | int DEFAULT 1.5
+          Unknown[]        | int           | int DEFAULT 0x10
+          Unknown[]        | int           | int DEFAULT (rand())
+          Unknown[]        | int           | int AUTO_INCREMENT UNIQUE
+          Unknown[]        | datetime      | datetime DEFAULT CURRENT_TIMESTAMP
+          Unknown[]        | date          | date NOT NULL
+          """)
+  void knowsWhatRowsGetInANewColumnOnlyWhereThatIsCertain(
+      String expected, String type, String definition) {
+    assertThat(defined(definition).initial(MySqlType.of(type, ""))).hasToString(expected);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '~',
+      textBlock =
+          """
+          true  | int unsigned              | bigint
+          false | int                       | bigint unsigned
+          false | bigint                    | int
+          true  | decimal(10,2)             | decimal(12,4)
+          false | decimal(10,2)             | decimal(11,4)
+          true  | char(3)                   | varchar(3)
+          false | varchar(3)                | char(9)
+          false | text                      | varchar(9000)
+          false | varchar(3) charset latin1 | varchar(9) charset ascii
+          true  | enum('a')                 | enum('b','a')
+          false | float                     | double
+          """)
+  void knowsWhichTypesKeepEveryValue(boolean expected, String from, String to) {
+    assertThat(defined(to).keepsValues(MySqlType.ofDefinition(from), MySqlType.ofDefinition(to)))
+        .isEqualTo(expected);
+  }
+
+  private static ColumnDefinition defined(String definition) {
+    return new ColumnDefinition(query(definition), Words.of(query(definition)));
   }
 
   @Test

@@ -46,12 +46,11 @@ class LogTest extends MySqlFixture {
             "SET binlog_row_image = MINIMAL; UPDATE t SET n = 2; INSERT INTO u VALUES (1)",
             "SET sql_log_bin = 0; ALTER TABLE t ADD hidden int FIRST; SET sql_log_bin = 1; UPDATE t SET n = 3",
             "SET binlog_format = STATEMENT; UPDATE t SET n = 6");
-    int round = 1;
+
     for (String write : writes) {
       assertThat(snapshotsOf("U")).isEqualTo(1);
       db.run(write);
-      assertThat(pipeline.sync().rows("T")).as(write).isEqualTo(db.rows("SELECT id, n FROM t"));
-      assertThat(snapshotsOf("T")).as(write).isEqualTo(++round);
+      assertAgrees("t");
     }
     db.run(
         "XA START 'big'; INSERT INTO wide SELECT g, repeat('x', 5000) FROM %s; XA END 'big'; XA PREPARE 'big'; XA COMMIT 'big'"
@@ -176,6 +175,7 @@ class LogTest extends MySqlFixture {
     capture("t");
     db.run("ALTER TABLE t ADD a text FIRST; INSERT INTO t VALUES ('a', 2, 2)");
     pipeline.sync().stop();
+
     db.run(
         """
         INSERT INTO t VALUES ('a', 3, 3);
@@ -187,8 +187,10 @@ class LogTest extends MySqlFixture {
         INSERT INTO t VALUES (5, 5, '[2]')
         """);
 
-    assertThat(pipeline.start().sync().rows("T")).isEqualTo(db.rows("SELECT id, n FROM t"));
-    assertThat(snapshotsOf("T")).isEqualTo(1);
+    assertThat(pipeline.start().sync().rows("T"))
+        .map(row -> row.project(new int[] {0, 1}))
+        .isEqualTo(db.rows("SELECT id, n FROM t"));
+    assertThat(snapshotsOf("T")).isZero();
   }
 
   @Test

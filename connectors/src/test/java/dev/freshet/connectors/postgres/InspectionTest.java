@@ -57,13 +57,13 @@ class InspectionTest {
     SourceTable table = inspect(db.source("orders")).get(0);
 
     assertThat(table.name()).isEqualTo(QualifiedName.of("ORDERS"));
-    assertThat(table.origin())
+    assertThat(table.origin().withoutShape())
         .isEqualTo(new Origin("PG", "public", "orders", List.of("total", "id", "At")));
     assertThat(table.columns())
         .containsExactly(
-            new Column(2, "TOTAL", DataType.number(10, 2), Optional.of("With tax")),
-            new Column(3, "ID", DataType.number(19, 0)),
-            new Column(4, "At", new DataType(DataType.Kind.TIMESTAMP_LTZ, 0, 6)));
+            new Column(1, "TOTAL", DataType.number(10, 2), Optional.of("With tax")),
+            new Column(2, "ID", DataType.number(19, 0)),
+            new Column(3, "At", new DataType(DataType.Kind.TIMESTAMP_LTZ, 0, 6)));
     assertThat(table.key()).containsExactly(1);
     assertThat(db.slotsAndPublications()).isEmpty();
   }

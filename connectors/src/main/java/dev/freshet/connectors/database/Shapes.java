@@ -1,0 +1,92 @@
+package dev.freshet.connectors.database;
+
+import dev.freshet.schemas.plan.Column;
+import dev.freshet.schemas.plan.Origin;
+import dev.freshet.schemas.plan.Shape;
+import dev.freshet.schemas.plan.Shape.Field;
+import dev.freshet.schemas.plan.Table;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/** Compares a database's table with its {@link Shape}, and makes the next one. */
+public final class Shapes {
+  private Shapes() {}
+
+  /** A table that was planned with none has what its own columns tell. */
+  public static Shape of(Table table) {
+    Origin origin = table.origin().orElseThrow();
+    return origin.shape().orElseGet(() -> ofColumns(table, origin));
+  }
+
+  private static Shape ofColumns(Table table, Origin origin) {
+    List<Field> fields = new ArrayList<>();
+    Optional<String> none = Optional.empty();
+    for (Column column : table.columns()) {
+      fields.add(
+          new Field(column.id(), 0, origin.columns().get(fields.size()), "", none, none, none));
+    }
+    int lastId = fields.stream().mapToInt(Field::id).max().orElse(0);
+    return new Shape("", fields, List.of(), lastId, Optional.empty());
+  }
+
+  /** Whether it has the same columns and the same key. */
+  public static boolean describes(Shape shape, DatabaseTable<?> table) {
+    return shape.key().equals(table.key())
+        && shape.fields().stream()
+            .map(field -> List.of(field.number(), field.name(), field.type()))
+            .toList()
+            .equals(
+                table.columns().stream()
+                    .map(column -> List.of(column.number(), column.name(), column.definition()))
+                    .toList());
+  }
+
+  /** The entries of EXCLUDE and TYPES stay with their columns, whatever those are called now. */
+  public static Shape next(
+      Optional<Shape> before, DatabaseTable<?> table, Trace trace, TableMapper mapper) {
+    Optional<String> vanished =
+        trace.certain() ? Optional.empty() : before.flatMap(it -> vanishedSecret(it, table, trace));
+    int lastId = trace.lastId();
+    List<Field> fields = new ArrayList<>();
+    for (DatabaseColumn column : table.columns()) {
+      Integer traced = trace.ids().get(column.name());
+      int id = traced == null ? ++lastId : traced;
+      Optional<Field> was = before.flatMap(shape -> shape.field(id));
+      Optional<String> name = Optional.of(column.name());
+      Optional<String> excludedAs =
+          (was.isPresent() ? was.get().excludedAs() : vanished)
+              .filter(mapper::namesInExclude)
+              .or(() -> name.filter(mapper::namesInExclude));
+      Optional<String> typedAs =
+          name.filter(mapper::namesInTypes)
+              .or(() -> was.flatMap(Field::typedAs).filter(mapper::namesInTypes));
+      Optional<String> initial =
+          (was.isPresent() ? was.get().initial() : name.map(trace.initial()::get))
+              .filter(unused -> excludedAs.isEmpty());
+      fields.add(
+          new Field(
+              id,
+              column.number(),
+              column.name(),
+              column.definition(),
+              excludedAs,
+              typedAs,
+              initial));
+    }
+    return new Shape(trace.identity(), fields, table.key(), lastId, trace.trail());
+  }
+
+  /** An excluded column that is gone, and so may be any of those that seem new. */
+  private static Optional<String> vanishedSecret(
+      Shape before, DatabaseTable<?> table, Trace trace) {
+    Set<Integer> present = new HashSet<>();
+    table.columns().forEach(column -> present.add(trace.ids().getOrDefault(column.name(), 0)));
+    return before.fields().stream()
+        .filter(field -> !present.contains(field.id()))
+        .flatMap(field -> field.excludedAs().stream())
+        .findFirst();
+  }
+}

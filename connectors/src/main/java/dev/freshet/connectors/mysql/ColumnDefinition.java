@@ -1,0 +1,135 @@
+package dev.freshet.connectors.mysql;
+
+import dev.freshet.connectors.mysql.MySqlType.Kind;
+import dev.freshet.schemas.type.DataType;
+import dev.freshet.schemas.type.Widening;
+import java.math.BigDecimal;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * What follows a column's name in ADD, CHANGE or MODIFY, and what it does to the rows. Where that
+ * is not certain it is unknown, which costs a snapshot and never a wrong row.
+ */
+final class ColumnDefinition {
+  private static final Pattern NUMBER = Pattern.compile("-?[0-9]+(?:\\.[0-9]+)?");
+  private static final Pattern MOMENT =
+      Pattern.compile("[0-9]{4}-[0-9]{2}-[0-9]{2}(?: [0-9]{2}:[0-9]{2}:[0-9]{2})?");
+  private static final Pattern LENGTH = Pattern.compile("(?:var)?char\\(([0-9]+)\\)");
+  private static final List<String> TEXTS = List.of("tinytext", "text", "mediumtext", "longtext");
+  private static final int MOST_BYTES_OF_A_CHARACTER = 4;
+  private static final String[] OPTIONS = {
+    "NOT", "NULL", "COMMENT", "FIRST", "AFTER", "COLLATE", "UNIQUE", "VISIBLE", "INVISIBLE", "CHECK"
+  };
+
+  /** What rows get in a new column. */
+  sealed interface Initial {}
+
+  record Null() implements Initial {}
+
+  record Text(String text) implements Initial {}
+
+  record Unknown() implements Initial {}
+
+  private final Query query;
+  private final Words words;
+
+  ColumnDefinition(Query query, Words words) {
+    this.query = query;
+    this.words = words;
+  }
+
+  /** For a column that it adds, and that has this type. */
+  Initial initial(MySqlType type) {
+    Words value = words.copy();
+    if (computesValues()) {
+      return new Unknown();
+    } else if (!value.skipPast("DEFAULT")) {
+      return implicit(type);
+    } else if (value.accept("NULL")) {
+      return new Null();
+    }
+    return value
+        .literal()
+        .filter(unused -> value.atEnd() || value.acceptAny(OPTIONS))
+        .filter(text -> isSpelledAsStored(text, type))
+        .<Initial>map(Text::new)
+        .orElseGet(Unknown::new);
+  }
+
+  private Initial implicit(MySqlType type) {
+    if (!words.has("NOT", "NULL")) {
+      // A server can be set to make a TIMESTAMP that does not say NULL the current time.
+      return type.kind() != Kind.TIMESTAMP || words.has("NULL") ? new Null() : new Unknown();
+    }
+    return switch (type.kind()) {
+      case INTEGER, DECIMAL -> new Text("0");
+      case TEXT -> new Text("");
+      default -> new Unknown();
+    };
+  }
+
+  private boolean isSpelledAsStored(String text, MySqlType type) {
+    // Words does not read escapes, and a character set may lack what is not ASCII.
+    boolean plain = !query.sql().contains("\\") && Query.isAscii(text) && !text.endsWith(" ");
+    return switch (type.kind()) {
+      case INTEGER, DECIMAL ->
+          NUMBER.matcher(text).matches() && new BigDecimal(text).scale() <= type.natural().scale();
+      case TEXT -> plain;
+      case ENUM -> plain && type.labels().contains(text);
+      case DATE -> MOMENT.matcher(text).matches() && !text.contains(":");
+      case DATETIME -> MOMENT.matcher(text).matches() && text.contains(":");
+      default -> false;
+    };
+  }
+
+  /** For a column that it redefines, from one type to another. */
+  boolean keepsValues(MySqlType from, MySqlType to) {
+    // Only a strict session refuses to turn a NULL into the type's zero.
+    boolean fillsNulls =
+        words.has("NOT", "NULL") && (!query.strict() || to.kind() == Kind.TIMESTAMP);
+    return !computesValues() && !fillsNulls && (from.equals(to) || isWider(from, to));
+  }
+
+  private boolean computesValues() {
+    return words.has("AS") || words.has("AUTO_INCREMENT") || words.has("SERIAL");
+  }
+
+  private static boolean isWider(MySqlType from, MySqlType to) {
+    if (from.kind() != to.kind() || !from.charset().equals(to.charset())) {
+      return false;
+    }
+    DataType was = from.natural();
+    DataType is = to.natural();
+    return switch (to.kind()) {
+      case INTEGER ->
+          from.isUnsigned() == to.isUnsigned()
+              ? is.precision() >= was.precision()
+              : from.isUnsigned() && is.precision() > was.precision();
+      case DECIMAL ->
+          Widening.keepsValues(was, is)
+              && is.precision() < DataType.MAX_PRECISION
+              && !to.declaration().contains("unsigned");
+      case TIME, DATETIME, TIMESTAMP -> Widening.keepsValues(was, is);
+      case ENUM -> to.labels().containsAll(from.labels());
+      case TEXT -> holdsText(from.declaration(), to.declaration());
+      default -> false;
+    };
+  }
+
+  /** A CHAR drops trailing spaces, so nothing else becomes one unchanged. */
+  private static boolean holdsText(String from, String to) {
+    Matcher was = LENGTH.matcher(from);
+    Matcher is = LENGTH.matcher(to);
+    if (!was.matches()) {
+      return TEXTS.indexOf(to) >= TEXTS.indexOf(from);
+    }
+    int length = Integer.parseInt(was.group(1));
+    if (is.matches()) {
+      return Integer.parseInt(is.group(1)) >= length
+          && (to.startsWith("var") || !from.startsWith("var"));
+    }
+    return TEXTS.indexOf(to) >= (length * MOST_BYTES_OF_A_CHARACTER < 1 << 16 ? 1 : 2);
+  }
+}

@@ -1,0 +1,23 @@
+package dev.freshet.connectors.mysql;
+
+import com.github.shyiko.mysql.binlog.event.EventType;
+import com.github.shyiko.mysql.binlog.event.GtidEventData;
+import com.github.shyiko.mysql.binlog.event.GtidTaggedEventData;
+import com.github.shyiko.mysql.binlog.event.MySqlGtid;
+import com.github.shyiko.mysql.binlog.event.deserialization.GtidEventDataDeserializer;
+import com.github.shyiko.mysql.binlog.event.deserialization.GtidTaggedEventDataDeserializer;
+import com.github.shyiko.mysql.binlog.io.ByteArrayInputStream;
+import java.io.IOException;
+
+/** The event with which a transaction starts. */
+record Start(MySqlGtid id, long commitMicros) {
+  static Start read(EventType type, Cursor event) throws IOException {
+    ByteArrayInputStream in = new ByteArrayInputStream(event.rest());
+    if (type == EventType.GTID) {
+      GtidEventData data = new GtidEventDataDeserializer().deserialize(in);
+      return new Start(data.getMySqlGtid(), data.getImmediateCommitTimestamp());
+    }
+    GtidTaggedEventData data = new GtidTaggedEventDataDeserializer().deserialize(in);
+    return new Start(data.getMySqlGtid(), data.getImmediateCommitTimestamp());
+  }
+}

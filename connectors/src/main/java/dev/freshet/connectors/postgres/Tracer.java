@@ -1,0 +1,112 @@
+package dev.freshet.connectors.postgres;
+
+import dev.freshet.connectors.database.Shapes;
+import dev.freshet.connectors.database.TableMapper;
+import dev.freshet.connectors.database.Trace;
+import dev.freshet.connectors.postgres.PgTable.PgColumn;
+import dev.freshet.connectors.postgres.Publication.Need;
+import dev.freshet.connectors.source.Baseline;
+import dev.freshet.connectors.source.SourceStoppedException;
+import dev.freshet.schemas.plan.Shape;
+import dev.freshet.schemas.plan.Table;
+import dev.freshet.schemas.source.SourceTable;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Finds what has become of deployed tables. A column keeps its number, whatever it is called. */
+final class Tracer {
+  private static final Logger LOG = LoggerFactory.getLogger(Tracer.class);
+
+  private final Database database;
+  private final Session session;
+  private final Baseline baseline;
+
+  Tracer(Database database, Session session, Baseline baseline) {
+    this.database = database;
+    this.session = session;
+    this.baseline = baseline;
+  }
+
+  /** The mapper, with the shape that the table has now. */
+  TableMapper trace(TableMapper mapper, PgTable table) throws SQLException {
+    Optional<Table> deployed = baseline.table(mapper.name());
+    Optional<Shape> before = deployed.map(Shapes::of);
+    String identity = Long.toString(table.oid());
+    if (before.filter(shape -> shape.identity().equals(identity)).isEmpty()) {
+      return mapper.with(Shapes.next(before, table, Trace.byName(identity, before), mapper));
+    }
+    Map<String, Integer> ids = new HashMap<>();
+    for (PgColumn column : table.columns()) {
+      before.get().fields().stream()
+          .filter(field -> field.number() == column.number())
+          .forEach(field -> ids.put(column.name(), field.id()));
+    }
+    boolean rewritten =
+        Notes.fingerprint(baseline.notes(), deployed.orElseThrow())
+            .filter(fingerprint -> fingerprint.isRewritten(table))
+            .isPresent();
+    Map<String, String> initial =
+        rewritten ? InitialValues.likely(table, session) : InitialValues.kept(table, session);
+    Trace trace = new Trace(identity, ids, before.get().lastId(), initial, true, Optional.empty());
+    return mapper.with(Shapes.next(before, table, trace, mapper));
+  }
+
+  /** The deployed tables that have changed, as they are now. */
+  List<SourceTable> changed(Table suspect) throws SQLException {
+    Map<PgName, PgTable> found =
+        new Catalog(session).tables(baseline.tables().stream().map(PgName::of).toList());
+    List<SourceTable> changed = new ArrayList<>();
+    for (Table deployed : baseline.tables()) {
+      PgTable table = found.get(PgName.of(deployed));
+      if (table == null) {
+        throw new SourceStoppedException(
+            "Table %s has been dropped or renamed. Put it back, or change TABLES and deploy."
+                .formatted(PgName.of(deployed)));
+      } else if (deployed.id() == suspect.id() || !Drift.isAsPlanned(deployed, table)) {
+        changed.add(describe(deployed, table));
+      }
+    }
+    return changed;
+  }
+
+  private SourceTable describe(Table deployed, PgTable table) throws SQLException {
+    TableMapper mapper =
+        trace(TableMapper.of(database.source(), PgName.DEFAULT_SCHEMA, deployed), table);
+    TableFitness fitness = new TableFitness(database.url().user(), session.majorVersion());
+    List<String> key = mapper.key(table);
+    Optional<String> obstacle = fitness.obstacles(table, List.of(), key).stream().findFirst();
+    if (obstacle.isPresent()) {
+      throw new SourceStoppedException(obstacle.get());
+    }
+    Set<String> unfit = new HashSet<>();
+    for (PgColumn column : mapper.untaken(deployed, table)) {
+      List<PgColumn> alone = List.of(column);
+      Optional<String> why = fitness.obstacles(table, alone, key).stream().findFirst();
+      if (why.isEmpty() && isPublished(table)) {
+        why = database.publication().obstacle(session, List.of(new Need(table, alone)));
+      }
+      if (why.isPresent()) {
+        unfit.add(column.name());
+        LOG.warn(
+            "Column {} of {} is left out until a deploy. {}",
+            column.name(),
+            table.name(),
+            why.get());
+      }
+    }
+    return mapper.follow(table, unfit);
+  }
+
+  /** If it is not, that is the table's trouble and not a column's. */
+  private boolean isPublished(PgTable table) throws SQLException {
+    return database.publication().obstacle(session, List.of(new Need(table, List.of()))).isEmpty();
+  }
+}

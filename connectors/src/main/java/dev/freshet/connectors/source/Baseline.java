@@ -1,0 +1,22 @@
+package dev.freshet.connectors.source;
+
+import dev.freshet.schemas.plan.QualifiedName;
+import dev.freshet.schemas.plan.Table;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * What a pipeline has of one source, against which the source's tables are traced.
+ *
+ * @param tables those of the live plan
+ * @param position the last one given to the {@link SourceLog}
+ * @param notes those that go with the position
+ */
+public record Baseline(List<Table> tables, Optional<String> position, Map<String, String> notes) {
+  public static final Baseline NONE = new Baseline(List.of(), Optional.empty(), Map.of());
+
+  public Optional<Table> table(QualifiedName name) {
+    return tables.stream().filter(table -> table.name().equals(name)).findFirst();
+  }
+}
