@@ -1,7 +1,5 @@
 package dev.freshet.connectors;
 
-import dev.freshet.schemas.plan.Succession;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -15,6 +13,7 @@ import dev.freshet.schemas.log.LogRecord.Marker;
 import dev.freshet.schemas.log.Progress;
 import dev.freshet.schemas.plan.Expr;
 import dev.freshet.schemas.plan.Plan;
+import dev.freshet.schemas.plan.Succession;
 import dev.freshet.schemas.plan.Table;
 import dev.freshet.schemas.row.Placement;
 import dev.freshet.schemas.row.Row;

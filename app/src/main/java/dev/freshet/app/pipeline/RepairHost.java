@@ -76,7 +76,8 @@ record RepairHost(
     Planning planning =
         new Planning() {
           @Override
-          public List<SourceTable> catalog(Definition unused, Optional<Plan> live) {
+          public List<SourceTable> catalog(
+              Definition unused, Optional<Plan> live, PipelineKafka kafka) {
             return List.of();
           }
 
