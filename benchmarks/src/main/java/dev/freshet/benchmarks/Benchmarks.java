@@ -33,7 +33,9 @@ public final class Benchmarks implements Callable<Integer> {
   @Option(names = "--runs", description = "For those too: the runs of each engine.")
   private int runs = 3;
 
-  @Option(names = "--events", description = "For those and tenfold: the events of orders.")
+  @Option(
+      names = "--events",
+      description = "For those, tenfold, merge and merge-scaling: the events of orders.")
   private int events = 2_000_000;
 
   private Benchmarks() {}
@@ -53,6 +55,9 @@ public final class Benchmarks implements Callable<Integer> {
     all.put("snapshot", new Snapshot());
     all.put("transaction", new LargeTransaction());
     all.put("file", new LargeFile());
+    all.put("merge", new MergeBacklog(options.events()));
+    all.put("merge-scaling", new MergeScaling(options.events() / 2));
+    all.put("merge-latency", new MergeLatency());
     all.put("sinks", new Sinks());
     return all;
   }

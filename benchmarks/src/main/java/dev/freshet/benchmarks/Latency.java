@@ -3,10 +3,8 @@ package dev.freshet.benchmarks;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
-import java.util.concurrent.FutureTask;
-import java.util.concurrent.atomic.AtomicLongArray;
+import java.util.stream.Stream;
 
 /**
  * Commit to visible under pgbench at 300 transactions a second, through a join and two aggregates.
@@ -14,8 +12,6 @@ import java.util.concurrent.atomic.AtomicLongArray;
  * All tables show an epoch at once, so a probe's delay is that of the transactions around it.
  */
 final class Latency implements Benchmark {
-  private static final int PROBE_INTERVAL_MILLIS = 47;
-  private static final int READ_INTERVAL_MILLIS = 20;
   private static final int WARM_UP_PROBES = 400;
   private static final int PROBES = WARM_UP_PROBES + 800;
 
@@ -41,10 +37,14 @@ final class Latency implements Benchmark {
       try (Product product = new Product(folder, source + TABLES)) {
         product.catchUp();
         Process load = pgbench(database, folder, "-n", "-c", "4", "-R", "300", "-T", "3600");
-        double[] delays = new double[PROBES];
+        double[] delays;
         double seconds;
         try {
-          seconds = Stopwatch.seconds(() -> probe(database, product, delays));
+          long began = System.nanoTime();
+          delays =
+              new Probes("insert into probes values (%d)"::formatted, "select id from last_probe")
+                  .delays(database, product, PROBES);
+          seconds = (System.nanoTime() - began) / 1e9;
         } finally {
           load.destroy();
           load.waitFor();
@@ -53,42 +53,16 @@ final class Latency implements Benchmark {
         product.expect(
             "select sum(moved) from by_branch",
             database.numbers("select sum(delta) from pgbench_history"));
-        double[] sorted = Arrays.stream(delays).skip(WARM_UP_PROBES).sorted().toArray();
-        return List.of(
+        Figure rate =
             Figure.of(
                 "pgbench",
                 database.numbers("select count(*) from pgbench_history").get(0).doubleValue()
                     / seconds,
-                "tx/s"),
-            Figure.of("median", sorted[sorted.length / 2], "ms"),
-            Figure.of("95th percentile", sorted[sorted.length * 95 / 100], "ms").atMost(1000),
-            Figure.of("longest", sorted[sorted.length - 1], "ms"));
+                "tx/s");
+        return Stream.concat(Stream.of(rate), Probes.figures(delays, WARM_UP_PROBES, 1000).stream())
+            .toList();
       }
     }
-  }
-
-  private static void probe(Database database, Product product, double[] delays) throws Exception {
-    AtomicLongArray sentAt = new AtomicLongArray(PROBES);
-    FutureTask<Boolean> writer =
-        new FutureTask<>(
-            () -> {
-              for (int id = 1; id <= PROBES; id++) {
-                sentAt.set(id - 1, System.nanoTime());
-                database.run("insert into probes values (" + id + ")");
-                Thread.sleep(PROBE_INTERVAL_MILLIS);
-              }
-              return true;
-            });
-    new Thread(writer, "probes").start();
-    for (int seen = 0;
-        seen < PROBES && (!writer.isDone() || writer.get());
-        Thread.sleep(READ_INTERVAL_MILLIS)) {
-      int visible = product.numbers("select id from last_probe").get(0).intValue();
-      for (long now = System.nanoTime(); seen < visible; seen++) {
-        delays[seen] = (now - sentAt.get(seen)) / 1e6;
-      }
-    }
-    writer.get();
   }
 
   private static Process pgbench(Database database, Path folder, String... arguments)

@@ -111,6 +111,11 @@ public final class Product implements AutoCloseable {
     return post("/api/query", Map.of("sql", query)).path("rows");
   }
 
+  /** Runs a task's graph. Its outcome is in the history. */
+  void runTask(String name) throws IOException, InterruptedException {
+    post("/api/tasks/run", Map.of("name", name));
+  }
+
   /** The numbers of a query's one row, with 0 for NULL. */
   List<BigDecimal> numbers(String query) throws IOException, InterruptedException {
     List<BigDecimal> numbers = new ArrayList<>();

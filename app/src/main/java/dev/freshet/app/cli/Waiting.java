@@ -9,6 +9,7 @@ import dev.freshet.app.status.Status;
 import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -35,11 +36,21 @@ final class Waiting {
           throw timedOut(pipeline.status(), timeout);
         }
         out.printf("Up to date, at epoch %s.%n", Units.count(epoch.getAsLong()));
+        warnOfTasks(pipeline.status(), err);
         return Cli.DONE;
       } catch (TimeoutException notYet) {
         pipeline.status().progress().map(TextTable::printable).ifPresent(err::println);
       }
     }
+  }
+
+  /** A wait does not outlast a task that keeps failing, so its caller must hear what is missing. */
+  private static void warnOfTasks(Status status, PrintWriter err) {
+    Set<Alert.Name> ofTasks =
+        Set.of(Alert.Name.TASK_FAILED, Alert.Name.TASK_AUTO_SUSPENDED, Alert.Name.TASK_HALTED);
+    status.alerts().stream()
+        .filter(alert -> ofTasks.contains(alert.name()))
+        .forEach(alert -> err.println("Warning: " + TextTable.printable(alert.message())));
   }
 
   private static FailedException timedOut(Status status, Duration timeout) {
