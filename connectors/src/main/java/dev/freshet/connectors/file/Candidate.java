@@ -2,7 +2,9 @@ package dev.freshet.connectors.file;
 
 import dev.freshet.schemas.source.Copy;
 import java.util.Comparator;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A file that a COPY has chosen.
@@ -16,6 +18,21 @@ record Candidate(String key, Copy copy, Stage stage, StagedFile file) {
           .thenComparing(Candidate::key);
 
   static boolean isChosen(Copy.Choice choice, String path) {
+    return isChosen(choice, choice.pattern().orElse(null), path);
+  }
+
+  /** Finds the paths that would be chosen if PATTERN ignored case, such as ORDERS.CSV. */
+  static Predicate<String> chosenInAnyCase(Copy.Choice choice) {
+    Pattern lenient =
+        choice
+            .pattern()
+            .map(
+                given -> Pattern.compile(given.pattern(), given.flags() | Pattern.CASE_INSENSITIVE))
+            .orElse(null);
+    return path -> isChosen(choice, lenient, path);
+  }
+
+  private static boolean isChosen(Copy.Choice choice, @Nullable Pattern pattern, String path) {
     String rest = path.substring(choice.prefix().length());
     String name = rest.startsWith("/") ? rest.substring(1) : rest;
     if (!choice.names().isEmpty()
@@ -24,7 +41,7 @@ record Candidate(String key, Copy copy, Stage stage, StagedFile file) {
       return false;
     }
     // Snowflake matches the whole path in a COPY, and what follows the prefix in a pipe.
-    Pattern pattern = choice.pattern().orElse(null);
+
     return pattern == null
         || pattern.matcher(path).matches()
         || pattern.matcher(name).matches()

@@ -2,6 +2,7 @@ package dev.freshet.connectors.file;
 
 import dev.freshet.connectors.value.ColumnNames;
 import dev.freshet.connectors.value.ColumnReader;
+import dev.freshet.connectors.value.DayOrder;
 import dev.freshet.connectors.value.Excerpt;
 import dev.freshet.connectors.value.NumberText;
 import dev.freshet.schemas.source.Copy;
@@ -18,10 +19,13 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
+import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The records of a CSV file. Its start tells its delimiter, its header and its decimal separator.
+ * The records of a CSV file. Its start tells its delimiter, its header, its decimal separator and
+ * the order of day and month.
  */
 final class CsvRecords implements Records {
   private static final int SAMPLE_CHARACTERS = 64 * 1024;
@@ -38,20 +42,41 @@ final class CsvRecords implements Records {
   /** Semicolons suggest a decimal comma, so if no number shows which it is, 1.234 is in doubt. */
   private final boolean doubtsPoints;
 
-  CsvRecords(Reader text, DeclaredTable table, Copy copy) throws IOException {
-    csv = (FileFormat.Csv) copy.format().layout();
+  CsvRecords(Reader text, DeclaredTable table, Copy written) throws IOException {
+    csv = (FileFormat.Csv) written.format().layout();
     char[] start = start(text);
+    Copy copy = written;
     CsvSample sample = CsvSample.of(new String(start), table, copy);
+    if (sample.header().filter(CsvSample.Header::isPadded).isPresent()) {
+      copy = trimming(written);
+      sample = CsvSample.of(new String(start), table, copy);
+    }
     CsvLayout layout = CsvLayout.of(sample, table, copy);
     delimiter = sample.delimiter();
     header = layout.header();
     columns = layout.columns().stream().mapToInt(Integer::intValue).toArray();
     fieldsRead = copy.mapping().fieldsRead();
     ValueFormat given = copy.format().values();
+    List<DataType> types = table.types();
     Optional<Character> separator =
-        given.decimalSeparator().or(() -> provenSeparator(sample, layout, table));
+        given.decimalSeparator().isPresent()
+            ? given.decimalSeparator()
+            : proven(
+                sample,
+                layout,
+                column -> types.get(column).isNumeric(),
+                NumberText::provenSeparator);
+    Optional<DayOrder> order =
+        proven(
+            sample,
+            layout,
+            column ->
+                types.get(column).isTimestamp() || types.get(column).kind() == DataType.Kind.DATE,
+            DayOrder::provenBy);
     doubtsPoints = separator.isEmpty() && delimiter.equals(";");
-    readers = ColumnReader.of(table, separator.map(given::withDecimalSeparator).orElse(given));
+    ValueFormat values = separator.map(given::withDecimalSeparator).orElse(given);
+    readers =
+        table.columns().stream().map(column -> new ColumnReader(column, values, order)).toList();
     PushbackReader whole = new PushbackReader(text, start.length + 1);
     whole.unread(start);
     lines = new CsvLines(whole, copy.format(), delimiter);
@@ -71,18 +96,32 @@ final class CsvRecords implements Records {
     return Arrays.copyOf(start, length);
   }
 
-  private static Optional<Character> provenSeparator(
-      CsvSample sample, CsvLayout layout, DeclaredTable table) {
-    Set<Character> proven = new HashSet<>();
+  private static Copy trimming(Copy copy) {
+    FileFormat given = copy.format();
+    FileFormat format =
+        new FileFormat(
+            given.layout(),
+            given.encoding(),
+            given.replaceInvalidCharacters(),
+            /* trimSpace= */ true,
+            given.nullIf(),
+            given.values());
+    return new Copy(copy.files(), format, copy.mapping(), copy.onError(), copy.location());
+  }
+
+  /** What the sample's fields of some types prove, if all that prove anything agree. */
+  private static <T> Optional<T> proven(
+      CsvSample sample,
+      CsvLayout layout,
+      IntPredicate byColumn,
+      Function<String, Optional<T>> proof) {
+    Set<T> proven = new HashSet<>();
     for (CsvSample.Line line : sample.lines()) {
       if (line.number() > layout.linesAbove() && line.fields().size() >= layout.columns().size()) {
         for (int field = 0; field < layout.columns().size(); field++) {
           int column = layout.columns().get(field);
-          String text = line.fields().get(field);
-          if (column != ColumnNames.NONE
-              && table.columns().get(column).type().isNumeric()
-              && (text.contains(",") || text.contains("."))) {
-            NumberText.provenSeparator(text).ifPresent(proven::add);
+          if (column != ColumnNames.NONE && byColumn.test(column)) {
+            proof.apply(line.fields().get(field)).ifPresent(proven::add);
           }
         }
       }
@@ -137,9 +176,9 @@ final class CsvRecords implements Records {
         && csv.checkColumnCount()
         && (lines.size() < columns.length || lines.filledSize() > columns.length)) {
       return Optional.of(
-          ("It has %d fields where %d are expected. Mend it, or check FIELD_DELIMITER,"
+          ("It has %d field%s where %d are expected. Mend it, or check FIELD_DELIMITER,"
                   + " FIELD_OPTIONALLY_ENCLOSED_BY and the COPY's column list.")
-              .formatted(lines.size(), columns.length));
+              .formatted(lines.size(), lines.size() == 1 ? "" : "s", columns.length));
     }
     for (int field = 0; field < fieldsRead; field++) {
       row.setField(field, value(field, true));

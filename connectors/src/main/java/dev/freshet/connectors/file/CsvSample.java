@@ -34,6 +34,13 @@ record CsvSample(String delimiter, List<Line> lines, Optional<Header> header) {
    * @param columns for each field up to the last that is not blank, its column or NONE
    */
   record Header(Line line, List<Integer> columns) {
+    /** Whether a space follows each delimiter, which then is layout and no part of any value. */
+    boolean isPadded() {
+      return columns.size() > 1
+          && line.fields().subList(1, columns.size()).stream()
+              .allMatch(name -> name.startsWith(" "));
+    }
+
     long named() {
       return columns.stream().filter(column -> column != ColumnNames.NONE).count();
     }

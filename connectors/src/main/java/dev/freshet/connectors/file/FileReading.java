@@ -62,12 +62,12 @@ final class FileReading {
       RowBuilder builder = new RowBuilder(declared, copy, file.path(), modified, loadTime);
       FileNote.Loaded loaded = pass(records -> load(records, known, builder, rows));
       return bad > 0 && copy.onError().failsFile(bad, loaded.records())
-          ? failure(before, faults.get(0))
+          ? failure(before, faults.get(0), ", or without such records under ON_ERROR = CONTINUE")
           : success(loaded);
     } catch (BadFileException e) {
-      return failure(before, fault(e.line(), String.valueOf(e.getMessage()), ""));
+      return failure(before, fault(e.line(), String.valueOf(e.getMessage()), ""), "");
     } catch (AccessDeniedException e) {
-      return failure(before, fault(0, "It cannot be opened. Let Freshet's user read it.", ""));
+      return failure(before, fault(0, "It cannot be opened. Let Freshet's user read it.", ""), "");
     }
   }
 
@@ -164,8 +164,8 @@ final class FileReading {
     return new FileNote(file.version(), loaded, false, faults, Optional.empty());
   }
 
-  private FileNote failure(FileNote.Loaded before, ErrorRow cause) {
-    String message = cause.message() + " The file loads once it is mended.";
+  private FileNote failure(FileNote.Loaded before, ErrorRow cause, String otherWay) {
+    String message = cause.message() + " The file loads once it is mended" + otherWay + ".";
     ErrorRow fault = new ErrorRow(cause.table(), message, cause.rowData());
     return new FileNote(file.version(), before, true, List.of(fault), Optional.empty());
   }

@@ -10,6 +10,7 @@ import dev.freshet.schemas.source.FileSource;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -21,6 +22,7 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
+import java.util.function.Predicate;
 
 /** Lists a table's stages again and again, and loads what is new in them. */
 final class StageWatcher implements Source {
@@ -44,6 +46,9 @@ final class StageWatcher implements Source {
 
   /** When this attempt last read each failed file. A new attempt may have new options. */
   private final Map<String, Instant> failedAt = new HashMap<>();
+
+  /** The names, by key, of the last listing's files that a PATTERN misses only by their case. */
+  private final NavigableMap<String, String> nearMisses = new TreeMap<>();
 
   private long lastBarrier;
   private volatile boolean stopped;
@@ -103,7 +108,7 @@ final class StageWatcher implements Source {
     }
     failedAt.keySet().retainAll(listed.keySet());
     ledger.sweep(listed.keySet(), source.copies().stream().map(Copy::files).toList());
-    reportAbsentStages();
+    remarkOnStages();
     for (Candidate candidate : whole) {
       if (loader.load(candidate, assignment.clock().instant())
           && ledger.note(candidate.key()).orElseThrow().failed()) {
@@ -125,24 +130,35 @@ final class StageWatcher implements Source {
   /** By key. A file that several statements choose is the first one's. */
   private Map<String, Candidate> list(Ledger ledger) throws IOException {
     Map<String, Candidate> listed = new HashMap<>();
+    nearMisses.clear();
     for (Copy copy : source.copies()) {
       Copy.Choice choice = copy.files();
       Stage stage = stages.apply(choice);
+      Predicate<String> nearlyChosen = Candidate.chosenInAnyCase(choice);
       for (StagedFile file : stage.list(choice.prefix())) {
         if (Candidate.isChosen(choice, file.path())) {
           String key = ledger.key(choice.stage(), file.path());
           listed.putIfAbsent(key, new Candidate(key, copy, stage, file));
+        } else if (nearlyChosen.test(file.path())) {
+          nearMisses.put(ledger.key(choice.stage(), file.path()), file.path());
         }
       }
     }
+    nearMisses.keySet().removeIf(listed::containsKey);
     return listed;
   }
 
-  private void reportAbsentStages() {
+  private void remarkOnStages() {
     List<Stage> all = source.copies().stream().map(Copy::files).map(stages).distinct().toList();
-    List<String> absences = all.stream().flatMap(stage -> stage.absence().stream()).toList();
-    log.waits(absences.size() == all.size());
-    log.remarks(absences);
+    List<String> remarks = new ArrayList<>();
+    all.forEach(stage -> stage.absence().ifPresent(remarks::add));
+    log.waits(remarks.size() == all.size());
+    if (!nearMisses.isEmpty()) {
+      remarks.add(
+          "PATTERN passes over %s only because of its case. To load such files, begin it with (?i)."
+              .formatted(nearMisses.firstEntry().getValue()));
+    }
+    log.remarks(remarks);
   }
 
   private boolean isDue(Candidate candidate, Ledger ledger, Instant now) {

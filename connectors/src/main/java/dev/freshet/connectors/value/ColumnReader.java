@@ -38,11 +38,16 @@ public final class ColumnReader {
   private final TimeText times;
 
   public ColumnReader(DeclaredTable.Field column, ValueFormat format) {
+    this(column, format, Optional.empty());
+  }
+
+  /** For a file whose dates have shown their order. */
+  public ColumnReader(DeclaredTable.Field column, ValueFormat format, Optional<DayOrder> order) {
     this.column = column;
     this.type = column.type();
     this.format = format;
     this.numbers = new NumberText(format.decimalSeparator());
-    this.times = new TimeText(type, format);
+    this.times = new TimeText(type, format, order);
   }
 
   /** A reader for each of a table's columns. */
@@ -67,7 +72,7 @@ public final class ColumnReader {
       return plain instanceof Invalid invalid ? invalid(invalid.reason()) : convert(plain);
     } catch (Unfit e) {
       String shown =
-          value instanceof JsonNode node && node.isTextual() ? node.asText() : "" + value;
+          value instanceof JsonNode node && node.isValueNode() ? node.asText() : "" + value;
       return invalid(Excerpt.quoted(shown) + " " + e.getMessage());
     }
   }

@@ -19,13 +19,16 @@ final class DayText {
 
   private final String option;
   private final Optional<Boolean> dayFirst;
+  private final Optional<DayOrder> proven;
 
   /**
    * @param option the one that would settle an ambiguous date
    * @param model the format that the user gave, whose order of day and month holds for any spelling
+   * @param proven by the dates around this one, and used if the user gave no order
    */
-  DayText(String option, Optional<String> model) {
+  DayText(String option, Optional<String> model, Optional<DayOrder> proven) {
     this.option = option;
+    this.proven = proven;
     this.dayFirst =
         model
             .map(text -> text.toUpperCase(Locale.ROOT))
@@ -69,6 +72,8 @@ final class DayText {
   private boolean isDayFirst(String text, int first, int second) {
     if (dayFirst.isPresent()) {
       return dayFirst.get();
+    } else if (proven.isPresent() && !text.contains(".")) {
+      return proven.get() == DayOrder.DAY_FIRST;
     } else if (first > 12 || first == second || text.contains(".")) {
       // No country puts the month first between dots.
       return true;

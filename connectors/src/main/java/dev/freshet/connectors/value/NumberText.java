@@ -44,7 +44,7 @@ public final class NumberText {
 
   /** The decimal separator that a text proves, if it is a number that can be read only one way. */
   public static Optional<Character> provenSeparator(String text) {
-    Matcher number = decorated(text.strip());
+    Matcher number = hasSeparator(text) ? decorated(text.strip()) : null;
     if (number == null) {
       return Optional.empty();
     }
@@ -55,11 +55,15 @@ public final class NumberText {
 
   /** Whether a text, such as 1.234, is a number with either decimal separator, and not the same. */
   public static boolean isAmbiguous(String text) {
-    if (text.indexOf('.') < 0 && text.indexOf(',') < 0) {
+    if (!hasSeparator(text)) {
       return false;
     }
     Matcher number = decorated(text.strip());
     return number != null && EITHER_WAY.matcher(number.group("digits")).matches();
+  }
+
+  private static boolean hasSeparator(String text) {
+    return text.indexOf('.') >= 0 || text.indexOf(',') >= 0;
   }
 
   /**
@@ -115,7 +119,7 @@ public final class NumberText {
     if (text.length() > MAX_LENGTH) {
       return null;
     }
-    Matcher number = DECORATED.matcher(SPACES.matcher(text).replaceAll(" ").replace('−', '-'));
+    Matcher number = DECORATED.matcher(SPACES.matcher(inAscii(text)).replaceAll(" "));
     if (!number.matches()) {
       return null;
     }
@@ -124,6 +128,17 @@ public final class NumberText {
             && signs(number).length() <= (bracketed ? 0 : 1)
         ? number
         : null;
+  }
+
+  /** East Asian keyboards type a full-width twin of each ASCII character. */
+  private static String inAscii(String text) {
+    char[] chars = text.replace('−', '-').toCharArray();
+    for (int i = 0; i < chars.length; i++) {
+      if (chars[i] >= '！' && chars[i] <= '～') {
+        chars[i] = (char) (chars[i] - '！' + '!');
+      }
+    }
+    return new String(chars);
   }
 
   private static String signs(Matcher number) {

@@ -1,15 +1,11 @@
 package dev.freshet.connectors.value;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.freshet.schemas.source.DeclaredTable;
-import dev.freshet.schemas.source.ValueFormat;
 import dev.freshet.schemas.type.Invalid;
 import dev.freshet.schemas.type.Unchanged;
-import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,12 +15,6 @@ import org.jspecify.annotations.Nullable;
 public final class ObjectReader {
   private final List<ColumnReader> columns;
   private final ColumnNames names;
-
-  public ObjectReader(DeclaredTable table, ValueFormat format) {
-    this(
-        ColumnReader.of(table, format),
-        new ColumnNames(table, IntStream.range(0, table.columns().size()).boxed().toList(), false));
-  }
 
   public ObjectReader(List<ColumnReader> columns, ColumnNames names) {
     this.columns = columns;
@@ -57,14 +47,5 @@ public final class ObjectReader {
       }
     }
     return any ? values : null;
-  }
-
-  /** Gives each column that is {@link Unchanged} its DEFAULT. */
-  public void fillDefaults(@Nullable Object[] values, Instant loadTime) {
-    for (int column = 0; column < values.length; column++) {
-      if (values[column] == Unchanged.VALUE) {
-        values[column] = columns.get(column).absent(loadTime);
-      }
-    }
   }
 }

@@ -30,12 +30,14 @@ final class TimeText {
   private static final Pattern COMPACT = Pattern.compile("([0-9]{8})(?:T?([0-9]{6})Z?)?");
   private static final Pattern SINCE_EPOCH = Pattern.compile("([0-9]{9,19})(\\.[0-9]{1,9})?");
 
+  private static final Pattern SPREADSHEET_DAYS = Pattern.compile("[1-7][0-9]{4}([.,][0-9]+)?");
+
   private final DataType.Kind kind;
   private final String option;
   private final Optional<ValueFormat.TimeFormat> given;
   private final DayText days;
 
-  TimeText(DataType type, ValueFormat format) {
+  TimeText(DataType type, ValueFormat format, Optional<DayOrder> order) {
     kind = type.kind();
     option = type.isTimestamp() ? "TIMESTAMP_FORMAT" : kind + "_FORMAT";
     given =
@@ -44,7 +46,7 @@ final class TimeText {
           case DATE -> format.date().or(format::timestamp);
           default -> format.timestamp().or(format::date);
         };
-    days = new DayText(option, given.map(ValueFormat.TimeFormat::model));
+    days = new DayText(option, given.map(ValueFormat.TimeFormat::model), order);
   }
 
   /** Reads a text that has no spaces around it. The value may hold more than the column does. */
@@ -64,6 +66,10 @@ final class TimeText {
       }
     } catch (DateTimeException e) {
       throw new Unfit("is a date or a time that does not exist. Mend it, or set " + option);
+    }
+    if (SPREADSHEET_DAYS.matcher(text).matches()) {
+      throw new Unfit(
+          "looks like a spreadsheet's count of days. Format the column as a date there, and save it again");
     }
     throw new Unfit("is not a %s in a known format. Mend it, or set %s".formatted(kind, option));
   }

@@ -42,6 +42,8 @@ class CsvFileTest {
         "sep=|\nid|site|level\n1|Köln, Nord|1234.5\nid|site|level\n2||0.25\n\u001A",
         ",id,note,site,level\n0,1,x,Köln\\, Nord,1234.5\n1,2,y,,0.25\n",
         "\nNr;Ort;\"Pegel\n(cm)\"\n1;Köln, Nord;1234,5\n2;;0,25\n",
+        "id, site, level\n1, \"Köln, Nord\", 1234.5\n2, , 0.25\n",
+        "id | site       | level\n1  | Köln, Nord | １２３４．５\n2  |            | 0.25\n",
         "id,place,height\n1,\"Köln, Nord\",1234.5\n2,,0.25\n"
       })
   void aFileAsPeopleSaveItGivesTheRowsOfACleanOne(String content) {
@@ -111,6 +113,38 @@ class CsvFileTest {
   void aColumnThatTheHeaderLeavesOutGetsItsDefaultAndAnEmptyFieldDoesNot() {
     assertThat(loading.read("site,id\na,1").rows()).containsExactly("[1, a, 10.000]");
     assertThat(loading.read("id,site,level\n1,\"\",\"\"").rows()).containsExactly("[1, , null]");
+  }
+
+  @Test
+  void spacesBelongToATextUnlessTheHeaderHasThemToo() {
+    assertThat(loading.read("id,site, level\n1, a ,1").rows()).containsExactly("[1,  a , 1.000]");
+  }
+
+  @Test
+  void aFilesOtherDatesSettleWhetherTheDayComesFirst() {
+    loading.table =
+        Loading.table(
+            Loading.field("DAY", DataType.DATE), Loading.field("AT", DataType.TIMESTAMP_NTZ));
+    assertThat(loading.read("day,at\n03/04/2026,25/12/2026 10:00").rows())
+        .containsExactly("[2026-04-03, 2026-12-25T10:00]");
+    assertThat(loading.read("day\n3/4/2026\n12/25/2026\n03.04.2026").rows())
+        .containsExactly("[2026-03-04, null]", "[2026-12-25, null]", "[2026-04-03, null]");
+
+    for (String others : List.of("2026-12-25", "25.12.2026", "25/12/2026\n12/25/2026")) {
+      assertThat(loading.read("day\n03/04/2026\n" + others).errors())
+          .singleElement()
+          .asString()
+          .contains("a.dat, line 2", "DATE_FORMAT");
+    }
+    String contradictedLate = "day\n25/12/2026\n" + "03/04/2026\n".repeat(300) + "12/25/2026";
+    assertThat(loading.read(contradictedLate).errors())
+        .singleElement()
+        .asString()
+        .contains("line 303");
+    assertThat(loading.read("day\n46106").errors())
+        .singleElement()
+        .asString()
+        .contains("spreadsheet");
   }
 
   @Test

@@ -118,7 +118,7 @@ class ColumnReaderTest {
           date    | 25/03/26                  | no year of four digits
           date    | 2026-02-30                | does not exist
           date    | 0000-01-01                | years 1 to 9999
-          date    | 46082                     | known format
+          date    | 46082                     | spreadsheet
           date    | 2026-03-01 10:00          | a DATE would lose
           time    | 25:00                     | does not exist
           ntz     | 03/04/2026 10:00          | Set TIMESTAMP_FORMAT
