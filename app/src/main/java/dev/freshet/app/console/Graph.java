@@ -28,6 +28,7 @@ public record Graph(int planVersion, List<Item> items) {
    * A source, table, stream, task or test.
    *
    * @param id its name, after a prefix where names may clash with a table's
+   * @param storedName its name as {@code freshet_task_history} and {@code freshet_errors} spell it
    * @param inputs the ids of the items that it reads, follows or is written by
    * @param origin where its rows come from, in a few words
    * @param sql empty for a source, whose statement may hold secrets
@@ -37,6 +38,7 @@ public record Graph(int planVersion, List<Item> items) {
       String id,
       Kind kind,
       String name,
+      String storedName,
       List<String> inputs,
       Optional<String> origin,
       String sql,

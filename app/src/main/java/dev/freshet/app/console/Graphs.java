@@ -57,6 +57,7 @@ public final class Graphs {
         sourceId(source.name()),
         Kind.SOURCE,
         Plans.shown(source.name()),
+        source.name(),
         List.of(),
         Optional.of(origin),
         "",
@@ -79,6 +80,7 @@ public final class Graphs {
         id(table),
         kind(table),
         Plans.shown(table.name()),
+        table.name().toString(),
         Stream.of(feeds.map(Graphs::sourceId), writers, ids(reads(table)))
             .flatMap(ids -> ids)
             .distinct()
@@ -107,6 +109,7 @@ public final class Graphs {
         taskId(task.name()),
         Kind.TASK,
         Plans.shown(task.name()),
+        task.name().toString(),
         Stream.concat(
                 parents.stream().map(Graphs::taskId),
                 ids(read.filter(table -> !targets.contains(table))))
