@@ -49,6 +49,7 @@ public final class Benchmarks implements Callable<Integer> {
     all.put("tenfold", new Tenfold(options));
     all.put("backlog", new Backlog());
     all.put("latency", new Latency());
+    all.put("deploy", new DeployLag());
     all.put("footprint", new Footprint());
     all.put("scaling", new Scaling());
     all.put("fan-out", new FanOut());

@@ -107,6 +107,17 @@ public final class Product implements AutoCloseable {
     post("/api/wait", Map.of("timeout", "1h"));
   }
 
+  /** Replaces the SQL, and returns when it is live. It starts no JVM, which would take a core. */
+  void deploy(String sql) throws IOException, InterruptedException {
+    Files.writeString(folder.resolve("pipeline.sql"), sql);
+    JsonNode answer =
+        post("/api/deploy", Map.of("files", List.of(Map.of("name", "pipeline.sql", "text", sql))));
+    require(
+        answer.path("proposal").path("verdict").asText().equals("ACCEPTED"),
+        "The deploy gives " + answer);
+    catchUp();
+  }
+
   public JsonNode rows(String query) throws IOException, InterruptedException {
     return post("/api/query", Map.of("sql", query)).path("rows");
   }

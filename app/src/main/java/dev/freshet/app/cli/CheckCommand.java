@@ -5,20 +5,30 @@ import dev.freshet.app.common.Plans;
 import dev.freshet.app.common.Units;
 import dev.freshet.app.pipeline.Checkup;
 import dev.freshet.app.pipeline.Definition;
+import dev.freshet.app.pipeline.LockedSources;
 import dev.freshet.app.settings.Settings;
 import dev.freshet.schemas.plan.Plan;
 import dev.freshet.schemas.plan.Table;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
 
 @Command(
     name = "check",
     description = "Check the SQL, settings, sources and warehouse. Changes nothing.")
 final class CheckCommand extends Subcommand {
+  @Option(
+      names = "--offline",
+      description = "Check the SQL against freshet.lock. Needs no server and no variable.")
+  private boolean offline;
+
   @Override
   public Integer call() {
     cli().startLog(Logging.Detail.ERRORS);
-    Definition definition = Definition.read(cli().folder(), Settings.Credentials.NEEDED);
-    Checkup checkup = Checkup.of(definition);
+    Definition definition =
+        offline
+            ? LockedSources.readOffline(cli().folder())
+            : Definition.read(cli().folder(), Settings.Credentials.NEEDED);
+    Checkup checkup = offline ? Checkup.offline(definition) : Checkup.of(definition);
     checkup.warnings().forEach(warning -> err().println("warning: " + warning));
     if (!checkup.obstacles().isEmpty()) {
       checkup.obstacles().forEach(obstacle -> err().println("freshet: " + obstacle));
@@ -26,8 +36,8 @@ final class CheckCommand extends Subcommand {
     }
     out()
         .printf(
-            "%s is ready to run: %s, %s%s.%n",
-            definition.name(),
+            "%s: %s, %s%s.%n",
+            offline ? "The pipeline is valid" : definition.name() + " is ready to run",
             Units.count(definition.sql().sources().size(), "source"),
             Units.count(Plans.userTables(checkup.plan()).size(), "table"),
             others(checkup.plan()));

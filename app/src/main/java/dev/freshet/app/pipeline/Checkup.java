@@ -3,6 +3,7 @@ package dev.freshet.app.pipeline;
 import dev.freshet.app.common.FailedException;
 import dev.freshet.app.common.Failures;
 import dev.freshet.app.settings.Settings;
+import dev.freshet.app.settings.WarehouseSettings;
 import dev.freshet.schemas.plan.Plan;
 import dev.freshet.schemas.registry.RegistryClient;
 import dev.freshet.schemas.registry.RegistryException;
@@ -40,6 +41,20 @@ public record Checkup(Plan plan, List<String> warnings, List<String> obstacles) 
     } catch (RegistryException | IllegalArgumentException e) {
       obstacles.add(Failures.describe(e));
     }
-    return new Checkup(plan, SqlWarnings.of(definition.sql(), catalog, plan), obstacles);
+    List<String> warnings = new ArrayList<>(SqlWarnings.of(definition.sql(), catalog, plan));
+    LockedSources.staleness(definition, catalog).ifPresent(warnings::add);
+    return new Checkup(plan, warnings, obstacles);
+  }
+
+  /** The same against {@code freshet.lock}, with no word to any server. */
+  public static Checkup offline(Definition definition) {
+    List<SourceTable> catalog = LockedSources.catalog(definition);
+    try (Warehouse warehouse = Warehouses.of(definition.folder(), definition.settings())) {
+      Plan plan = definition.plan(catalog, Optional.empty(), warehouse.limits());
+      List<String> warnings = new ArrayList<>(SqlWarnings.of(definition.sql(), catalog, plan));
+      LockedSources.staleness(definition, catalog).ifPresent(warnings::add);
+      boolean local = definition.settings().warehouse() instanceof WarehouseSettings.DuckDb;
+      return new Checkup(plan, warnings, local ? warehouse.check(plan) : List.of());
+    }
   }
 }

@@ -1,0 +1,3 @@
+name: formats
+partitions: 2
+http: {port: 0}

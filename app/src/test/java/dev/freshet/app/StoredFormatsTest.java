@@ -1,0 +1,185 @@
+package dev.freshet.app;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import dev.freshet.app.common.Version;
+import dev.freshet.app.deploy.Revision;
+import dev.freshet.schemas.log.LogCodec;
+import dev.freshet.schemas.log.Progress;
+import dev.freshet.schemas.plan.Plan;
+import dev.freshet.schemas.problem.NewerFormatException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/**
+ * Opens what each release has stored, and goes on from there. A fixture is a stopped pipeline's
+ * whole folder: every topic, the workers' stores, the warehouse and {@code freshet.lock}, with the
+ * recipe that made it. {@code bin/write-formats} writes this release's.
+ */
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
+class StoredFormatsTest extends EndToEnd {
+  private static final Path FIXTURES = Path.of("src/test/formats");
+  private static final Path CURRENT =
+      FIXTURES.resolve(Version.current().replace("-SNAPSHOT", "") + ".zip");
+
+  /** Logs and leftovers, which name the machine that wrote them. */
+  private static final Pattern NOT_DATA =
+      Pattern.compile("log|.*/(LOG(\\.old.*)?|registry-port|scratch/.*)");
+
+  @Test
+  @Order(1)
+  @EnabledIfSystemProperty(named = "freshet.write", matches = "true")
+  void writesThisReleasesFixture() throws Exception {
+    FolderArchive.copy(FIXTURES.resolve("recipe"), root);
+    runInDatabase("database.sql");
+    freshet.expect(0, "lock");
+    freshet.start();
+    freshet.catchUp();
+    freshet.expect(0, "task", "run", "record");
+    freshet.write(
+        "later.sql", "create dynamic table later target_lag = downstream as select * from totals;");
+    freshet.expect(0, "deploy", "--label", "a second plan");
+    runInDatabase("before.sql");
+    freshet.catchUp();
+    freshet.stop();
+    dropSlot();
+    FolderArchive.pack(root, NOT_DATA.asMatchPredicate(), CURRENT);
+    assertThat(CURRENT).isNotEmptyFile();
+  }
+
+  static Stream<Path> fixtures() throws IOException {
+    assertThat(CURRENT).as("Run bin/write-formats").exists();
+    try (Stream<Path> files = Files.list(FIXTURES)) {
+      return files.filter(file -> file.toString().endsWith(".zip")).sorted().toList().stream();
+    }
+  }
+
+  @Test
+  void thisReleaseOpensItsFixtureAndRefusesANewerOne() throws Exception {
+    FolderArchive.unpack(CURRENT, name -> false, root);
+    goOn();
+
+    Map<String, Object> kafka =
+        Map.of("bootstrap.servers", freshet.status().kafka(), "enable.metrics.push", false);
+    byte[] revision = firstRecord(kafka, "formats.plans");
+    assertRefusesNewer(revision, Revision.FORMAT::decode);
+    assertRefusesNewer(
+        Plan.FORMAT.encode(Revision.FORMAT.decode(revision).plan()), Plan.FORMAT::decode);
+    assertRefusesNewer(firstRecord(kafka, "formats.changes"), LogCodec::decode);
+    assertRefusesNewer(firstRecord(kafka, "formats.progress"), Progress.FORMAT::decode);
+
+    try (var producer =
+        new KafkaProducer<>(kafka, new ByteArraySerializer(), new ByteArraySerializer())) {
+      producer.send(new ProducerRecord<>("formats.plans", new byte[1], newer(revision))).get();
+    }
+    await()
+        .atMost(PATIENCE)
+        .until(() -> freshet.log().contains("freshet: A record of the plans topic has format"));
+  }
+
+  @Tag("extended")
+  @ParameterizedTest
+  @MethodSource("fixtures")
+  void everyReleasesFixtureOpens(Path fixture) throws Exception {
+    FolderArchive.unpack(fixture, name -> false, root);
+    goOn();
+  }
+
+  @Tag("extended")
+  @ParameterizedTest
+  @MethodSource("fixtures")
+  void everyReleasesChangelogRestoresTheWorkers(Path fixture) throws Exception {
+    FolderArchive.unpack(fixture, name -> name.contains(".freshet/state/"), root);
+    goOn();
+  }
+
+  /** The database is a new one, so its source needs a backfill. Only the differences flow. */
+  private void goOn() throws Exception {
+    runInDatabase("database.sql", "before.sql", "after.sql");
+    freshet.expect(0, "check", "--offline");
+    assertThat(freshet.rows("select count(*) from freshet_errors")).containsExactly("1");
+    freshet.write("landing/second.csv", "3,2\n");
+    freshet.start();
+    freshet.expect(0, "backfill", "pg");
+    freshet.expect(0, "task", "run", "record");
+    freshet.catchUp();
+
+    for (String line : Files.readAllLines(root.resolve("expected.txt"))) {
+      String[] check = line.split(" => ", -1);
+      assertThat(freshet.rows(check[0]))
+          .as(check[0])
+          .containsExactlyInAnyOrder(check[1].split(" ", -1));
+    }
+    assertThat(freshet.expect(0, "plans")).contains("a second plan");
+    // Planning the same SQL anew must give the same operators, or an upgrade would rebuild tables.
+    assertThat(freshet.expect(0, "deploy", "--dry-run")).doesNotContain("build");
+  }
+
+  /** Every fixture has the same name, and a slot belongs to the whole server. */
+  @AfterEach
+  void dropSlot() throws SQLException {
+    freshet.close();
+    String ours = " from pg_replication_slots where database = current_database()";
+    await()
+        .atMost(PATIENCE)
+        .until(() -> database.rows("select 1" + ours + " and active").isEmpty());
+    database.run("select pg_drop_replication_slot(slot_name)" + ours);
+  }
+
+  private void runInDatabase(String... files) throws IOException, SQLException {
+    for (String file : files) {
+      database.run(Files.readString(root.resolve(file)));
+    }
+  }
+
+  private static void assertRefusesNewer(byte[] stored, Consumer<byte[]> reader) {
+    reader.accept(stored);
+    assertThatThrownBy(() -> reader.accept(newer(stored))).isInstanceOf(NewerFormatException.class);
+  }
+
+  /** A record starts with its version, in a byte or in a JSON field. */
+  private static byte[] newer(byte[] stored) {
+    if (stored[0] == '{') {
+      return new String(stored, UTF_8)
+          .replaceFirst("\"format\":\\d+", "\"format\":99")
+          .getBytes(UTF_8);
+    }
+    byte[] copy = stored.clone();
+    copy[0] = 99;
+    return copy;
+  }
+
+  private static byte[] firstRecord(Map<String, Object> kafka, String topic) {
+    try (var consumer =
+        new KafkaConsumer<>(kafka, new ByteArrayDeserializer(), new ByteArrayDeserializer())) {
+      consumer.assign(List.of(new TopicPartition(topic, 0)));
+      consumer.seekToBeginning(List.of());
+      return consumer.poll(PATIENCE).iterator().next().value();
+    }
+  }
+}
