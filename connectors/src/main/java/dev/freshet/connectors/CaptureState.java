@@ -1,6 +1,8 @@
 package dev.freshet.connectors;
 
 import dev.freshet.schemas.StoredJson;
+import dev.freshet.schemas.plan.Plan;
+import dev.freshet.schemas.plan.Table;
 import java.time.Instant;
 import java.util.Map;
 import java.util.Objects;
@@ -48,6 +50,13 @@ record CaptureState(
       Optional<Unfinished> unfinished) {
     static final OfSource INITIAL =
         new OfSource(Optional.empty(), Set.of(), Set.of(), Set.of(), Optional.empty());
+
+    /** Whether a marker would publish part of a transaction in one of a plan's tables. */
+    boolean hasLoggedInPart(Plan plan) {
+      return unfinished.stream()
+          .flatMap(open -> open.written().keySet().stream())
+          .anyMatch(table -> table != Table.ERRORS_ID && plan.table(table).isPresent());
+    }
 
     OfSource {
       inherited = Objects.requireNonNullElse(inherited, Set.of());

@@ -86,9 +86,20 @@ final class Connectors {
     return current.stream().filter(connector -> connector.name().equals(name)).findFirst();
   }
 
+  /** Whether the plan may have sources that this process does not know of. */
+  boolean areInDoubt() {
+    return trouble.isPresent();
+  }
+
   /** Why a source that the plan reads has no connector. */
   String whyMissing(String name) {
     return trouble.orElse("The deployed plan reads it, but has no CREATE SOURCE " + name + ".");
+  }
+
+  /** The same, for a source that only capture's own state knows of. */
+  String whyUnknown() {
+    return trouble.orElse(
+        "It was interrupted in a load, which only its deployed definition can finish. Start again with the variables that the deployed SQL names.");
   }
 
   private static Object key(SourceDefinition source) {

@@ -57,10 +57,11 @@ final class Lane {
     if (runner != null) {
       return;
     }
-    if (tables.isEmpty()) {
+    if (connector.isEmpty()) {
+      Connectors known = leadership.connectors();
+      gauge.stopped(tables.isEmpty() ? known.whyUnknown() : known.whyMissing(name));
+    } else if (tables.isEmpty()) {
       gauge.starting();
-    } else if (connector.isEmpty()) {
-      gauge.stopped(leadership.connectors().whyMissing(name));
     } else {
       Assignment start = track.assignment(tables, heartbeat, leadership.clock());
       runner =

@@ -9,11 +9,11 @@ import java.time.Instant;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** One term as the only writer of the change log. It decides when to mark and when to commit. */
@@ -181,6 +181,7 @@ final class Leader implements AutoCloseable {
     names.addAll(gaining);
     leadership.connectors().all().forEach(connector -> names.add(connector.name()));
     plan.tables().forEach(table -> table.origin().ifPresent(from -> names.add(from.source())));
+    names.addAll(sourcesNotToForget(plan));
     names.forEach(
         name -> lanes.computeIfAbsent(name, it -> new Lane(it, epoch.track(it), leadership)));
     lanes.forEach(
@@ -190,11 +191,19 @@ final class Leader implements AutoCloseable {
         });
     lanes.keySet().retainAll(names);
     leadership.board().retainSources(names);
-    epoch.keepErrorsOf(
-        lanes.entrySet().stream()
-            .filter(lane -> lane.getValue().isInUse())
-            .map(Map.Entry::getKey)
-            .collect(Collectors.toSet()));
+    epoch.keepErrorsOf(names);
+  }
+
+  /**
+   * A plan does not name the files and topics of its tables, so a missing one would go unnoticed.
+   */
+  private List<String> sourcesNotToForget(Plan plan) {
+    return epoch.stored().sources().entrySet().stream()
+        .filter(
+            source ->
+                leadership.connectors().areInDoubt() || source.getValue().hasLoggedInPart(plan))
+        .map(Map.Entry::getKey)
+        .toList();
   }
 
   private void startBackfills() {

@@ -36,6 +36,8 @@ final class SourceGauge {
   }
 
   void starting() {
+    waiting = false;
+    remarks = List.of();
     condition = new Condition(State.STARTING, Optional.empty());
   }
 

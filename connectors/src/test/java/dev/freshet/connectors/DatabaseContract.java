@@ -126,6 +126,8 @@ public abstract class DatabaseContract<D extends SqlDatabase> extends DatabaseFi
     load(30_000);
     pipeline.deploy(db.source("t").build()).startAndHangAfter(20_000);
     eventually().until(() -> pipeline.model().changes(pipeline.table("T")).size() > 0);
+    assertThat(pipeline.capture().status().sources().get(0).snapshot().orElseThrow().table())
+        .isEqualTo("T");
     assertThat(pipeline.model().markers()).hasSize(1);
     pipeline.stop();
 

@@ -155,9 +155,22 @@ class FileSourceTest {
   }
 
   @Test
-  void anInterruptedFileIsFinishedEvenIfItHasGone() throws IOException {
+  void anInterruptedFileIsFinishedEvenIfItHasGoneAndNeverPublishedInPart() throws IOException {
     Files.delete(interruptLargeFile());
-    pipeline.start().sync();
+
+    int markers = pipeline.model().markers().size();
+    pipeline.deploy(loading.planned(1)).start();
+    eventually()
+        .untilAsserted(
+            () ->
+                assertThat(pipeline.capture().status().sources())
+                    .singleElement()
+                    .asString()
+                    .contains("STOPPED", "interrupted in a load"));
+    pipeline.stop();
+    assertThat(pipeline.model().markers()).hasSize(markers);
+
+    deploy(1).start().sync();
     assertLargeFileIsWhole();
     eventually().until(() -> spools().isEmpty());
   }

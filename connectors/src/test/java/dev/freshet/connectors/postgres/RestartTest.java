@@ -18,7 +18,7 @@ import org.postgresql.PGConnection;
 
 class RestartTest extends PostgresFixture {
   @Test
-  void resumesExactlyInsideAHugeTransaction() throws Exception {
+  void resumesExactlyAmongRowsThatShareAPosition() throws Exception {
     int rows = 50_000;
     db.run("CREATE TABLE t (id int, pad text); ALTER TABLE t REPLICA IDENTITY FULL");
     capture("t");
@@ -69,26 +69,5 @@ class RestartTest extends PostgresFixture {
     }
     db.run("INSERT INTO t VALUES (1)");
     assertAgrees("t");
-  }
-
-  @Test
-  void startsAnInterruptedSnapshotAgain() {
-    db.run(
-        """
-        CREATE TABLE t (id int PRIMARY KEY, pad text);
-        INSERT INTO t SELECT g, repeat('x', 200) FROM generate_series(1, 20000) g
-        """);
-    pipeline.deploy(db.source("t").build()).startAndHangAfter(10_000);
-    eventually().until(() -> pipeline.model().changes(pipeline.table("T")).size() > 0);
-    assertThat(pipeline.capture().status().sources().get(0).snapshot().orElseThrow().table())
-        .isEqualTo("T");
-    assertThat(pipeline.model().markers()).hasSize(1);
-    pipeline.stop();
-
-    db.run("DELETE FROM t WHERE id < 100");
-    pipeline.start();
-    assertAgrees("t");
-    assertThat(snapshotsOf("T")).isEqualTo(2);
-    assertThat(db.slotsAndPublications()).hasSize(2);
   }
 }
