@@ -22,14 +22,12 @@ final class Following {
     while (true) {
       boolean cancel = cli.stop().isRequestedWithin(Duration.ZERO);
       RepairApi.JobState state = repairs.follow(new RepairApi.Follow(ticket.job(), cancel));
-      if (state.done()) {
-        String error = state.error().orElse("");
-        return Json.MAPPER.convertValue(
-            state
-                .result()
-                .orElseThrow(
-                    () -> state.invalid() ? new UsageException(error) : new FailedException(error)),
-            type);
+      if (state.error().isPresent()) {
+        throw state.invalid()
+            ? new UsageException(state.error().get())
+            : new FailedException(state.error().get());
+      } else if (state.done()) {
+        return Json.MAPPER.convertValue(state.result().orElseThrow(), type);
       }
       if (!state.progress().isEmpty()
           && !state.progress().equals(shown)

@@ -17,7 +17,6 @@ import dev.freshet.sql.SqlFile;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.Future;
 import java.util.function.UnaryOperator;
 
 /** The leader's parts, as the repairs see them. */
@@ -41,23 +40,22 @@ record RepairHost(
   }
 
   @Override
-  public Future<Void> awaitVisible(long epoch) {
-    return sink.awaitVisible(epoch);
-  }
-
-  @Override
   public Plan plan(int version) {
     return backbone.plans().get(version);
   }
 
   @Override
   public Plan livePlan() {
-    return live().plan();
+    return backbone
+        .standing()
+        .live()
+        .orElseThrow(() -> new FailedException("No plan is live yet. `freshet status` says why."))
+        .plan();
   }
 
   @Override
-  public List<SqlFile> liveFiles() {
-    return live().files();
+  public List<SqlFile> files(Plan plan) {
+    return backbone.plans().revision(plan.version()).files();
   }
 
   @Override
@@ -101,12 +99,5 @@ record RepairHost(
   @Override
   public Path scratch() {
     return definition.folder().localData().scratch();
-  }
-
-  private Revision live() {
-    return backbone
-        .standing()
-        .live()
-        .orElseThrow(() -> new FailedException("No plan is live yet. `freshet status` says why."));
   }
 }

@@ -21,19 +21,19 @@ public final class ReconciliationText {
     TextTable table =
         new TextTable(out, List.of("table", "source", "in source", "in warehouse", "result"));
     for (Compared each : found.tables()) {
-      boolean compared = each.verdict() != Verdict.UNPUBLISHED;
+
       table.add(
           List.of(
               Cell.left(each.table()),
               Cell.left(each.source()),
-              Cell.right(compared ? Units.count(each.sourceRows()) : ""),
-              Cell.right(compared ? Units.count(each.warehouseRows()) : ""),
+              Cell.right(Units.count(each.sourceRows())),
+              Cell.right(Units.count(each.warehouseRows())),
               Cell.left(result(each))));
     }
     table.flush();
     List<Compared> different =
         found.tables().stream().filter(each -> each.verdict() == Verdict.DIFFERENT).toList();
-    for (Compared each : different) {
+    for (Compared each : different.stream().filter(it -> !it.examples().isEmpty()).toList()) {
       out.printf("%nIn %s:%n", TextTable.printable(each.table()));
       each.examples()
           .forEach(row -> out.printf("  %-7s  %s%n", row.kind(), TextTable.printable(row.key())));
@@ -51,10 +51,11 @@ public final class ReconciliationText {
   }
 
   private static String result(Compared table) {
-    if (table.verdict() == Verdict.UNPUBLISHED) {
-      return "not compared: PUBLISH = FALSE";
-    }
-    StringJoiner counts = new StringJoiner(", ", "DIFFERENT: ", "").setEmptyValue("equal");
+
+    StringJoiner counts =
+        new StringJoiner(", ", "DIFFERENT: ", "")
+            .setEmptyValue(
+                table.verdict() == Verdict.EQUAL ? "equal" : "equal counts, not published");
     addUnlessZero(counts, table.missing(), "missing");
     addUnlessZero(counts, table.extra(), "extra");
     addUnlessZero(counts, table.changed(), "changed");

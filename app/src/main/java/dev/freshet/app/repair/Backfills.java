@@ -30,7 +30,7 @@ final class Backfills {
     this.host = host;
     this.request = request;
     this.plan = host.livePlan();
-    for (SourceDefinition source : host.parse(host.liveFiles()).sources()) {
+    for (SourceDefinition source : host.parse(host.files(plan)).sources()) {
       Names.loadedBy(source)
           .flatMap(into -> into.in(plan))
           .ifPresent(table -> loaded.put(source.name(), table));

@@ -4,13 +4,13 @@ import dev.freshet.app.settings.Settings;
 import dev.freshet.connectors.Capture;
 import dev.freshet.schemas.PipelineKafka;
 import dev.freshet.schemas.plan.Plan;
+import dev.freshet.sink.Sink;
 import dev.freshet.sink.warehouse.Removable;
 import dev.freshet.sink.warehouse.Warehouse;
 import dev.freshet.sql.PipelineSql;
 import dev.freshet.sql.SqlFile;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.concurrent.Future;
 import java.util.function.UnaryOperator;
 
 /** What the repairs need of the pipeline that this process leads. */
@@ -23,8 +23,7 @@ public interface Host {
 
   Warehouse warehouse();
 
-  /** Completes when the warehouse's readers see an epoch. */
-  Future<Void> awaitVisible(long epoch);
+  Sink sink();
 
   /** A plan that is known to have been deployed. */
   Plan plan(int version);
@@ -32,8 +31,8 @@ public interface Host {
   /** The plan that governs the end of the log. It fails if there is none yet. */
   Plan livePlan();
 
-  /** The live plan's SQL, without secrets. */
-  List<SqlFile> liveFiles();
+  /** The SQL of such a plan, without secrets. */
+  List<SqlFile> files(Plan plan);
 
   /** Reads such files with this process's environment. */
   PipelineSql parse(List<SqlFile> files);

@@ -67,6 +67,14 @@ class SlotTest extends PostgresFixture {
                             "SELECT pg_replication_slot_advance(slot_name, pg_current_wal_lsn())"
                                 + OURS)));
     gaps.put(
+        "has been recreated",
+        () -> {
+          Object slot = db.value("SELECT slot_name::text" + OURS);
+          db.dropSlots();
+          db.run("SELECT pg_create_logical_replication_slot('" + slot + "', 'pgoutput')");
+        });
+    gaps.put("has been invalidated", this::letPostgresInvalidateTheSlot);
+    gaps.put(
         "has been dropped",
         () -> db.run("DROP PUBLICATION " + db.value("SELECT pubname FROM pg_publication")));
     gaps.forEach(
@@ -83,6 +91,23 @@ class SlotTest extends PostgresFixture {
           pipeline.capture().backfill("PG");
           assertAgrees("t");
         });
+  }
+
+  private void letPostgresInvalidateTheSlot() {
+    db.run("ALTER SYSTEM SET max_slot_wal_keep_size = 0");
+    try {
+      eventually()
+          .until(
+              () -> {
+                db.run(
+                    "SELECT pg_reload_conf(), pg_logical_emit_message(false, 'noise', ''), pg_switch_wal()");
+                db.run("CHECKPOINT");
+                return "lost".equals(db.value("SELECT wal_status" + OURS));
+              });
+    } finally {
+      db.run("ALTER SYSTEM RESET max_slot_wal_keep_size");
+      db.run("SELECT pg_reload_conf()");
+    }
   }
 
   @Test

@@ -28,17 +28,24 @@ final class Comparison {
   private static final int BUCKETS = 1 << 16;
   private static final int LONGEST_EXAMPLE = 300;
 
-  /** Reads both versions, as of one moment. It may be another moment each time. */
-  interface Sides {
-    void read(Consumer<List<JsonNode>> warehouse, ObjLongConsumer<Row> source);
+  /** Gives the rows that a table must have at an epoch, each with a number of copies. */
+  interface Source {
+    void read(long epoch, ObjLongConsumer<Row> rows);
+  }
+
+  /** Gives the rows that it has, and returns their epoch, which may be a later one each time. */
+  interface Published {
+    long read(Consumer<List<JsonNode>> rows);
+  }
+
+  private interface Sums {
+    void add(byte[] key, int bucket, long weight, long checksum);
   }
 
   private final Table table;
   private final Spelling spelling;
-  private final Scratch.Shelf keys;
-  private final long[] counts = new long[BUCKETS];
-  private final long[] checksums = new long[BUCKETS];
-  private final BitSet suspects = new BitSet();
+  private final Source source;
+
   private final List<Difference> examples = new ArrayList<>();
   private long sourceRows;
   private long warehouseRows;
@@ -47,29 +54,55 @@ final class Comparison {
   private long extra;
   private long changed;
 
-  private Comparison(Table table, Scratch.Shelf keys) {
+  private Comparison(Table table, Source source) {
     this.table = table;
+    this.source = source;
     this.spelling = new Spelling(table);
-    this.keys = keys;
   }
 
-  static Compared of(Table table, Sides sides, Scratch.Shelf keys) {
-    return new Comparison(table, keys).run(sides);
-  }
-
-  private Compared run(Sides sides) {
-    pass(sides);
+  static Compared of(Table table, Source source, Published warehouse, Scratch.Shelf keys) {
+    Comparison comparison = new Comparison(table, source);
+    long[] counts = new long[BUCKETS];
+    long[] checksums = new long[BUCKETS];
+    comparison.pass(
+        warehouse,
+        (key, bucket, weight, checksum) -> {
+          counts[bucket] += weight;
+          checksums[bucket] += checksum;
+        });
+    BitSet suspects = new BitSet();
     for (int bucket = 0; bucket < BUCKETS; bucket++) {
       suspects.set(bucket, counts[bucket] != 0 || checksums[bucket] != 0);
     }
     if (!suspects.isEmpty()) {
-      pass(sides);
-      keys.forEach(this::judge);
+      comparison.pass(
+          warehouse,
+          (key, bucket, weight, checksum) -> {
+            if (suspects.get(bucket)) {
+              addToKey(keys, key, weight, checksum);
+            }
+          });
+      keys.forEach(comparison::judge);
     }
+    return comparison.outcome(Verdict.EQUAL);
+  }
+
+  /** For a table of which only the number of rows at an epoch is known. */
+  static Compared ofCounts(Table table, Source source, long epoch, long rows) {
+    Comparison comparison = new Comparison(table, source);
+    comparison.readSource(epoch, (row, copies) -> {});
+    comparison.warehouseRows = rows;
+    long surplus = comparison.sourceRows - comparison.errorRows - rows;
+    comparison.missing = Math.max(0, surplus);
+    comparison.extra = Math.max(0, -surplus);
+    return comparison.outcome(Verdict.EQUAL_COUNTS);
+  }
+
+  private Compared outcome(Verdict ifAlike) {
     return new Compared(
         Plans.shown(table.name()),
         Plans.shown(table.origin().orElseThrow().source()),
-        missing + extra + changed == 0 ? Verdict.EQUAL : Verdict.DIFFERENT,
+        missing + extra + changed == 0 ? ifAlike : Verdict.DIFFERENT,
         sourceRows,
         warehouseRows,
         errorRows,
@@ -79,21 +112,29 @@ final class Comparison {
         List.copyOf(examples));
   }
 
-  private void pass(Sides sides) {
-    sourceRows = 0;
+  /** The source's rows count up and the warehouse's down, so that equal ones cancel. */
+  private void pass(Published warehouse, Sums sums) {
     warehouseRows = 0;
+    long epoch =
+        warehouse.read(
+            values -> {
+              warehouseRows++;
+              add(values, -1, sums);
+            });
+    readSource(epoch, (row, copies) -> add(Spelling.values(row), copies, sums));
+  }
+
+  private void readSource(long epoch, ObjLongConsumer<Row> goodRows) {
+    sourceRows = 0;
     errorRows = 0;
-    sides.read(
-        values -> {
-          warehouseRows++;
-          add(values, -1);
-        },
+    source.read(
+        epoch,
         (row, copies) -> {
           sourceRows += copies;
           if (isError(row)) {
             errorRows += copies;
           } else {
-            add(Spelling.values(row), copies);
+            goodRows.accept(row, copies);
           }
         });
   }
@@ -105,21 +146,18 @@ final class Comparison {
         || (table.published() && table.limits().violation(table, row).isPresent());
   }
 
-  /** The source's rows count up and the warehouse's down, so that equal ones cancel. */
-  private void add(List<JsonNode> values, long weight) {
+  private void add(List<JsonNode> values, long weight, Sums sums) {
     byte[] key = spelling.key(values);
     byte[] row = table.key().isEmpty() ? key : spelling.row(values);
     int bucket = (int) Placement.hash(key, 0, key.length) & (BUCKETS - 1);
-    long checksum = weight * Placement.hash(row, 0, row.length);
-    if (suspects.isEmpty()) {
-      counts[bucket] += weight;
-      checksums[bucket] += checksum;
-    } else if (suspects.get(bucket)) {
-      byte[] held = keys.get(key);
-      ByteReader before = new ByteReader(held == null ? new byte[2] : held);
-      ByteWriter after = new ByteWriter().writeSigned(before.readSigned() + weight);
-      keys.put(key, after.writeSigned(before.readSigned() + checksum).toArray());
-    }
+    sums.add(key, bucket, weight, weight * Placement.hash(row, 0, row.length));
+  }
+
+  private static void addToKey(Scratch.Shelf keys, byte[] key, long weight, long checksum) {
+    byte[] held = keys.get(key);
+    ByteReader before = new ByteReader(held == null ? new byte[2] : held);
+    ByteWriter after = new ByteWriter().writeSigned(before.readSigned() + weight);
+    keys.put(key, after.writeSigned(before.readSigned() + checksum).toArray());
   }
 
   private void judge(byte[] key, byte[] sums) {

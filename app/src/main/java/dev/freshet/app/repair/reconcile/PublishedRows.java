@@ -41,12 +41,16 @@ final class PublishedRows {
         } else if (host.plan(row.get(width + 1).asInt()).table(table.id()).isPresent()) {
           epoch = row.get(width).asLong();
         } else {
-          throw new FailedException(
-              "%s is being rebuilt. Try again once `freshet wait` has returned."
-                  .formatted(Plans.shown(table.name())));
+          throw beingRebuilt(table);
         }
       }
     }
     return epoch;
+  }
+
+  static FailedException beingRebuilt(Table table) {
+    return new FailedException(
+        "%s is being rebuilt. Try again once `freshet wait` has returned."
+            .formatted(Plans.shown(table.name())));
   }
 }

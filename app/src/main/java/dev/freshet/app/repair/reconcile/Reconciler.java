@@ -1,5 +1,6 @@
 package dev.freshet.app.repair.reconcile;
 
+import dev.freshet.app.common.FailedException;
 import dev.freshet.app.common.Plans;
 import dev.freshet.app.common.Units;
 import dev.freshet.app.common.UsageException;
@@ -8,12 +9,14 @@ import dev.freshet.app.repair.Host;
 import dev.freshet.app.repair.Job;
 import dev.freshet.app.repair.Names;
 import dev.freshet.app.repair.reconcile.Reconciliation.Compared;
-import dev.freshet.app.repair.reconcile.Reconciliation.Verdict;
 import dev.freshet.connectors.CaptureStatus;
 import dev.freshet.connectors.Cut;
 import dev.freshet.connectors.SourceStatus;
+import dev.freshet.schemas.log.Progress;
+import dev.freshet.schemas.plan.Node;
 import dev.freshet.schemas.plan.Plan;
 import dev.freshet.schemas.plan.Table;
+import dev.freshet.sink.SinkStatus;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -21,7 +24,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.concurrent.Future;
 import java.util.stream.Collectors;
 
 /**
@@ -46,7 +48,7 @@ public final class Reconciler {
   /** Compares the sources and tables that are named, or all. */
   public static Reconciliation run(Host host, List<String> names, Job job)
       throws InterruptedException {
-    job.report("Waiting for capture to start.");
+    job.report("Waiting for the sources to start, and for their snapshots to end.");
     job.awaitUntil(() -> isUnderWay(host.capture().status()));
     Map<String, List<Table>> bySource =
         chosen(host.livePlan(), names).stream()
@@ -58,12 +60,20 @@ public final class Reconciler {
     Reconciler reconciler = new Reconciler(host, job);
     for (Map.Entry<String, List<Table>> source : bySource.entrySet()) {
       reconciler.compareSource(source.getKey(), source.getValue());
+      reconciler.whyStopped(source.getKey()).ifPresent(reconciler.stopped::add);
     }
     return new Reconciliation(reconciler.compared, reconciler.stopped);
   }
 
   private static boolean isUnderWay(CaptureStatus capture) {
-    return capture.state() == CaptureStatus.State.RUNNING;
+    return capture.state() == CaptureStatus.State.RUNNING
+        && capture.planVersion() > 0
+        && capture.sources().stream()
+            .noneMatch(
+                source ->
+                    source.state() == SourceStatus.State.SNAPSHOTTING
+                        || (source.state() == SourceStatus.State.STARTING
+                            && source.capturedUpTo().isEmpty()));
   }
 
   private static List<Table> chosen(Plan plan, List<String> names) {
@@ -83,18 +93,6 @@ public final class Reconciler {
   }
 
   private void compareSource(String source, List<Table> tables) throws InterruptedException {
-    List<Table> published = tables.stream().filter(Table::published).toList();
-    if (!published.isEmpty()) {
-      comparePublished(source, published);
-    }
-    tables.stream()
-        .filter(table -> !table.published())
-        .map(Reconciler::unpublished)
-        .forEach(compared::add);
-    whyStopped(source).ifPresent(stopped::add);
-  }
-
-  private void comparePublished(String source, List<Table> tables) throws InterruptedException {
     try (Scratch scratch = new Scratch(host.scratch().resolve("reconcile"));
         ChangeLog log = new ChangeLog(host.kafka(), job);
         Cut cut = host.capture().cut(source, tables)) {
@@ -112,20 +110,25 @@ public final class Reconciler {
       }
       for (Table table : tables) {
         rowsRead = 0;
-        Comparison.Sides sides =
-            (inWarehouse, inSource) -> {
-              long epoch =
-                  PublishedRows.read(host, table, inWarehouse.andThen(row -> count(table)));
+        LaterChanges changes = Objects.requireNonNull(later.get(table.id()));
+        Comparison.Source atEpoch =
+            (epoch, rows) -> {
               // An epoch that changes nothing becomes visible without being published.
               caughtUp.ifPresent(
                   least ->
                       window.readThrough(
                           Math.max(epoch, least), cut.firstLaterTransaction(), later));
-              Objects.requireNonNull(later.get(table.id()))
-                  .bringUpToDate(
-                      rows -> cut.read(table, rows.andThen(row -> count(table))), inSource);
+              changes.bringUpToDate(
+                  picture -> cut.read(table, picture.andThen(row -> count(table))), rows);
             };
-        compared.add(Comparison.of(table, sides, scratch.newShelf()));
+        compared.add(
+            table.published()
+                ? Comparison.of(
+                    table,
+                    atEpoch,
+                    rows -> PublishedRows.read(host, table, rows.andThen(row -> count(table))),
+                    scratch.newShelf())
+                : compareCounts(table, atEpoch));
         later.remove(table.id());
       }
     }
@@ -140,14 +143,43 @@ public final class Reconciler {
     }
     long epoch = Job.valueOf(cut.epoch());
     job.report("Waiting for epoch %s to be published.".formatted(Units.count(epoch)));
-    Future<Void> visible = host.awaitVisible(epoch);
-    try {
-      job.awaitUntil(visible::isDone);
-      Job.valueOf(visible);
-    } finally {
-      visible.cancel(false);
-    }
+    job.awaitUntil(() -> isVisible(epoch));
     return Optional.of(epoch);
+  }
+
+  /** Fails where waiting would not help. */
+  private boolean isVisible(long epoch) {
+    SinkStatus sink = host.sink().status();
+    if (sink.visible().filter(point -> point.epoch() >= epoch).isPresent()) {
+      return true;
+    }
+    boolean held =
+        sink.reported().filter(point -> point.epoch() >= epoch).isPresent()
+            && host.sink().newestReports().stream().anyMatch(this::failsHoldingTest);
+    if (held
+        || sink.troubles().stream()
+            .anyMatch(trouble -> trouble.kind() != SinkStatus.Trouble.Kind.UNAVAILABLE)) {
+      throw new FailedException(
+          "The warehouse is kept at an earlier epoch, so it cannot be compared. `freshet status` says why.");
+    }
+    return false;
+  }
+
+  private boolean failsHoldingTest(Progress.Report report) {
+    return host.plan(report.planVersion()).tables().stream()
+        .filter(table -> table.query() instanceof Node.Test test && test.holds())
+        .map(test -> report.tables().get(test.id()))
+        .anyMatch(counts -> counts != null && counts.rows() + counts.errors() > 0);
+  }
+
+  /** Of a table that is not published, only the workers' counts can be had. */
+  private Compared compareCounts(Table table, Comparison.Source source) {
+    SinkStatus sink = host.sink().status();
+    SinkStatus.TableStatus counts = sink.tables().get(table.id());
+    if (counts == null) {
+      throw PublishedRows.beingRebuilt(table);
+    }
+    return Comparison.ofCounts(table, source, sink.visible().orElseThrow().epoch(), counts.rows());
   }
 
   private Optional<String> whyStopped(String source) {
@@ -167,11 +199,5 @@ public final class Reconciler {
           "Comparing %s: %s read."
               .formatted(Plans.shown(table.name()), Units.count(rowsRead - 1, "row")));
     }
-  }
-
-  private static Compared unpublished(Table table) {
-    String source = Plans.shown(table.origin().orElseThrow().source());
-    return new Compared(
-        Plans.shown(table.name()), source, Verdict.UNPUBLISHED, 0, 0, 0, 0, 0, 0, List.of());
   }
 }

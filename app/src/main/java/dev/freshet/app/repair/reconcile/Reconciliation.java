@@ -13,9 +13,9 @@ public record Reconciliation(List<Compared> tables, List<String> stopped) {
   /** How a table compares. */
   public enum Verdict {
     EQUAL,
-    DIFFERENT,
-    /** The warehouse has no such table, as PUBLISH = FALSE asks. */
-    UNPUBLISHED
+    /** The table has PUBLISH = FALSE, and the workers hold the right number of its rows. */
+    EQUAL_COUNTS,
+    DIFFERENT
   }
 
   /**

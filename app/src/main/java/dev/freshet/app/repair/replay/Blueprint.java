@@ -23,10 +23,18 @@ import java.util.stream.Collectors;
  * @param notes what its user may not expect
  */
 record Blueprint(Stretch stretch, ReplayPlans plans, List<String> notes) {
-  /** Throws {@link UsageException} if the log cannot feed the SQL. */
-  static Blueprint of(Stretch stretch, PipelineSql sql, Limits limits) {
+  /**
+   * Throws {@link UsageException} if the log cannot feed the SQL.
+   *
+   * @param deployed whether it is the SQL of the stretch's last plan, which then stands for it,
+   *     even if this release would plan it otherwise
+   */
+  static Blueprint of(Stretch stretch, PipelineSql sql, boolean deployed, Limits limits) {
     Plan logged = ReplayPlans.lastDeployed(stretch.steps());
-    Replanning.Partial folder = Replanning.over(logged, sql, limits);
+    Replanning.Partial folder =
+        deployed && logged.tables().stream().allMatch(table -> table.halted().isEmpty())
+            ? new Replanning.Partial(logged, List.of())
+            : Replanning.over(logged, sql, limits);
     Likeness likeness = new Likeness(logged, folder.plan(), !folder.problems().isEmpty());
     List<String> notes = new ArrayList<>();
     List<Table> halted =

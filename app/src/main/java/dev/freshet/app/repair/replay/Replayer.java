@@ -58,11 +58,13 @@ public final class Replayer {
     List<String> notes = new ArrayList<>();
     job.report("Waiting for capture to catch up.");
     job.awaitUntil(() -> host.capture().status().planVersion() > 0);
-    PipelineSql sql = checkedSql(request.files().orElseGet(host::liveFiles));
+    List<SqlFile> files = request.files().orElseGet(() -> host.files(host.livePlan()));
+    PipelineSql sql = checkedSql(files);
     try (ChangeLog log = new ChangeLog(host.kafka(), job);
         Removable warehouse = target.warehouse(host)) {
-      Blueprint blueprint =
-          Blueprint.of(survey(log, request.until(), job, notes), sql, warehouse.limits());
+      Survey.Stretch stretch = survey(log, request.until(), job, notes);
+      boolean deployed = host.files(ReplayPlans.lastDeployed(stretch.steps())).equals(files);
+      Blueprint blueprint = Blueprint.of(stretch, sql, deployed, warehouse.limits());
       notes.addAll(blueprint.notes());
       String liveSchema = host.settings().warehouse().defaultSchema();
       List<Table> published =
@@ -115,9 +117,9 @@ public final class Replayer {
   /** SQL that is deployed may name a column that is gone. Any other must fit today's tables. */
   private PipelineSql checkedSql(List<SqlFile> files) {
     PipelineSql sql = host.parse(files);
-    if (!files.equals(host.liveFiles())) {
-      List<Problem> problems =
-          Replanning.over(host.livePlan(), sql, host.warehouse().limits()).problems();
+    Plan live = host.livePlan();
+    if (!files.equals(host.files(live))) {
+      List<Problem> problems = Replanning.over(live, sql, host.warehouse().limits()).problems();
       if (!problems.isEmpty()) {
         throw new InvalidPipelineException(problems);
       }

@@ -137,6 +137,18 @@ class ComparisonTest {
   }
 
   @Test
+  void anUnpublishedTableIsComparedByItsCount() {
+    Comparison.Source source =
+        (epoch, rows) -> {
+          rows.accept(row(1, "a"), 3);
+          rows.accept(row(2, new Invalid("No")), 1);
+        };
+
+    assertThat(Comparison.ofCounts(table, source, 1, 3).verdict()).isEqualTo(Verdict.EQUAL_COUNTS);
+    assertThat(Comparison.ofCounts(table, source, 1, 4).extra()).isEqualTo(1);
+  }
+
+  @Test
   void jsonIsComparedByValue() {
     Spelling spelling = new Spelling(table);
     List<String> spelled =
@@ -155,10 +167,10 @@ class ComparisonTest {
   private Compared compare(List<Row> picture, List<Row> warehouse) {
     return Comparison.of(
         table,
-        (inWarehouse, inSource) -> {
-          passes++;
-          warehouse.stream().map(Spelling::values).forEach(inWarehouse);
-          later.bringUpToDate(picture::forEach, inSource);
+        (epoch, rows) -> later.bringUpToDate(picture::forEach, rows),
+        rows -> {
+          warehouse.stream().map(Spelling::values).forEach(rows);
+          return ++passes;
         },
         scratch.newShelf());
   }

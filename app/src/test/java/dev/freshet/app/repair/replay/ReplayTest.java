@@ -217,7 +217,7 @@ class ReplayTest {
         break;
       }
     }
-    Blueprint blueprint = Blueprint.of(survey.stretch(), Story.parse(sql), Limits.DEFAULT);
+    Blueprint blueprint = Blueprint.of(survey.stretch(), Story.parse(sql), false, Limits.DEFAULT);
     OneWorker worker = new OneWorker();
     Script script =
         new Script(
