@@ -1,6 +1,7 @@
 package dev.freshet.benchmarks;
 
 import dev.freshet.benchmarks.race.Engine;
+import dev.freshet.benchmarks.race.EpochCost;
 import dev.freshet.benchmarks.race.Race;
 import dev.freshet.benchmarks.race.Scoreboard;
 import dev.freshet.benchmarks.race.Tenfold;
@@ -47,6 +48,8 @@ public final class Benchmarks implements Callable<Integer> {
       all.put(workload.label(), new Race(workload, options, scoreboard));
     }
     all.put("tenfold", new Tenfold(options));
+    all.put("epochs", new EpochCost());
+    all.put("start", new Start());
     all.put("backlog", new Backlog());
     all.put("latency", new Latency());
     all.put("deploy", new DeployLag());

@@ -23,7 +23,7 @@ public enum Engine {
 
   Runner start(Runner.Heat heat) throws Exception {
     return switch (this) {
-      case FRESHET -> new FreshetRunner(heat);
+      case FRESHET -> new FreshetRunner(heat, Track.PARTITIONS);
       case FLINK -> PeerRunner.of(heat, () -> Flink.start(heat, true));
       case FLINK_TRUSTING -> PeerRunner.of(heat, () -> Flink.start(heat, false));
       case STREAMS_DSL -> PeerRunner.of(heat, () -> StreamsDsl.start(heat));

@@ -23,7 +23,7 @@ final class FreshetRunner implements Runner {
   private final Heat heat;
   private final Product product;
 
-  FreshetRunner(Heat heat) throws Exception {
+  FreshetRunner(Heat heat, int partitions) throws Exception {
     this.heat = heat;
     String sql =
         ORDERS
@@ -31,8 +31,14 @@ final class FreshetRunner implements Runner {
             + "create dynamic table result target_lag = '1 minute' as "
             + heat.workload().snowflakeSql()
             + ";\n";
-    String settings = "kafka: {bootstrap.servers: \"%s\"}\n".formatted(heat.track().servers());
+    String settings =
+        "partitions: %d\nkafka: {bootstrap.servers: \"%s\"}\n"
+            .formatted(partitions, heat.track().servers());
     this.product = Product.launch(heat.folder(), heat.name(), settings, sql, HEAP);
+  }
+
+  Product product() {
+    return product;
   }
 
   @Override
