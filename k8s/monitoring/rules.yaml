@@ -107,6 +107,15 @@ spec:
             summary: "The workers keep stopping on a fault"
             description: "{{ $labels.subject }}: `freshet status --check` gives the cause."
             runbook: docs/runbook.md#workers_failing
+        - alert: FreshetTableHalted
+          expr: max by (namespace, job, subject) (freshet_alert_active{alert="table_halted"}) == 1
+          for: 1m
+          labels:
+            severity: critical
+          annotations:
+            summary: "A table keeps its last rows since a change of schema"
+            description: "{{ $labels.subject }}: `freshet status --check` gives the cause."
+            runbook: docs/runbook.md#table_halted
         - alert: FreshetTableLag
           expr: max by (namespace, job, subject) (freshet_alert_active{alert="table_lag"}) == 1
           for: 1m

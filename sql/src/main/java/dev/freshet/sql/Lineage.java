@@ -1,63 +1,215 @@
 package dev.freshet.sql;
 
+import dev.freshet.schemas.plan.AggregateCall;
+import dev.freshet.schemas.plan.Column;
 import dev.freshet.schemas.plan.Expr;
 import dev.freshet.schemas.plan.Node;
 import dev.freshet.schemas.plan.QualifiedName;
+import dev.freshet.schemas.plan.SortKey;
 import dev.freshet.schemas.plan.Table;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
-/** Finds the stored column that a query passes on unchanged. */
+/**
+ * Numbers what queries compute, so that two plans can be compared whatever their tables' ids and
+ * their columns' names, places and widths. Equal numbers mean equal values. Different ones may too.
+ */
 final class Lineage {
   /** A column, by its id, of a table that the change log feeds. */
   record Root(QualifiedName table, int column) {}
 
+  /** Which rows there are, and what each column holds. */
+  record Meaning(int rows, List<Integer> columns) {}
+
   private final List<Table> tables;
+  private final Map<Object, Integer> numbers;
+  private final Map<Integer, Root> roots = new HashMap<>();
+  private final Map<Integer, Meaning> ofTables = new HashMap<>();
 
   Lineage(List<Table> tables) {
+    this(tables, new HashMap<>());
+  }
+
+  private Lineage(List<Table> tables, Map<Object, Integer> numbers) {
     this.tables = tables;
+    this.numbers = numbers;
   }
 
-  Optional<Table> table(int id) {
-    return tables.stream().filter(table -> table.id() == id).findFirst();
+  /** One for other tables, whose numbers compare with these. */
+  Lineage beside(List<Table> others) {
+    return new Lineage(others, numbers);
   }
 
-  /** Empty for a column that is computed. */
-  Optional<Root> rootOf(Table table, int column) {
-    return table.query() instanceof Node.Sequence
-        ? Optional.of(new Root(table.name(), table.columns().get(column).id()))
-        : rootOf(table.query(), column);
+  Table table(int id) {
+    return tables.stream().filter(table -> table.id() == id).findFirst().orElseThrow();
   }
 
-  private Optional<Root> rootOf(Node node, int column) {
+  /** Present if a column is passed on unchanged. */
+  Optional<Root> rootOf(int column) {
+    return Optional.ofNullable(roots.get(column));
+  }
+
+  Meaning of(Node node) {
     if (node instanceof Node.Scan scan) {
-      return rootIn(scan.table(), column);
+      return of(table(scan.table()));
     } else if (node instanceof Node.Identified scan) {
-      return rootIn(scan.table(), column);
-    } else if (node instanceof Node.History history) {
-      return rootIn(history.table(), column);
-    } else if (node instanceof Node.Project project) {
-      return project.expressions().get(column) instanceof Expr.ColumnRef ref
-          ? rootOf(project.input(), ref.index())
-          : Optional.empty();
-    } else if (node instanceof Node.Aggregate aggregate) {
-      return column < aggregate.group().size()
-          ? rootOf(aggregate.input(), aggregate.group().get(column))
-          : Optional.empty();
+      Table table = table(scan.table());
+      Meaning rows = of(table);
+      return extended(rows, number(rows.rows(), scan.insertsOnly(), pick(rows, table.key())), node);
     } else if (node instanceof Node.Join join) {
-      int left = join.left().types().size();
-      return column < left ? rootOf(join.left(), column) : rootOf(join.right(), column - left);
+      return of(join);
     } else if (node instanceof Node.Union union) {
-      return rootOf(union.inputs().get(0), column);
+      return of(union);
+    } else if (node instanceof Node.Unary unary) {
+      return of(unary, of(unary.input()));
     }
-    return node instanceof Node.Unary unary && column < unary.input().types().size()
-        ? rootOf(unary.input(), column)
-        : Optional.empty();
+    return extended(new Meaning(0, List.of()), number(node), node);
   }
 
-  private Optional<Root> rootIn(int id, int column) {
-    return table(id)
-        .filter(table -> column < table.columns().size())
-        .flatMap(table -> rootOf(table, column));
+  private Meaning of(Table table) {
+    Meaning known = ofTables.get(table.id());
+    if (known == null) {
+      if (table.query() instanceof Node.Sequence) {
+        known =
+            new Meaning(
+                number(table.founder()),
+                table.columns().stream().map(it -> root(table, it)).toList());
+      } else if (table.query() instanceof Node.History history) {
+        known = extended(of(table(history.table())), number(table.founder()), history);
+      } else {
+        known = of(table.query());
+      }
+      ofTables.put(table.id(), known);
+    }
+    return known;
+  }
+
+  private int root(Table table, Column column) {
+    Root root = new Root(table.name(), column.id());
+    roots.put(number(root), root);
+    return number(root);
+  }
+
+  private Meaning of(Node.Unary node, Meaning input) {
+    if (node instanceof Node.Project project) {
+      return new Meaning(
+          input.rows(), project.expressions().stream().map(it -> of(it, input)).toList());
+    } else if (node instanceof Node.Aggregate aggregate) {
+      return of(aggregate, input);
+    }
+    List<Object> terms;
+    if (node instanceof Node.Filter filter) {
+      terms = List.of(of(filter.condition(), input));
+    } else if (node instanceof Node.Flatten it) {
+      terms = List.of(of(it.value(), input), it.outer(), it.recursive(), it.mode());
+    } else if (node instanceof Node.Expire it) {
+      terms = List.of(input.columns().get(it.column()), it.comparison(), it.bound());
+    } else if (node instanceof Node.Rank it) {
+      terms =
+          List.of(
+              pick(input, it.partition()),
+              order(input, it.order()),
+              it.kind(),
+              it.skip(),
+              it.last());
+    } else if (node instanceof Node.Window it) {
+      terms = List.of(input.columns(), it.partition(), it.order(), it.calls());
+    } else {
+      terms = List.of(node);
+    }
+    return extended(input, number(node.getClass(), input.rows(), terms), node);
+  }
+
+  private Meaning of(Node.Aggregate aggregate, Meaning input) {
+    List<Integer> columns = new ArrayList<>(pick(input, aggregate.group()));
+    int rows = number(Node.Aggregate.class, input.rows(), List.copyOf(columns));
+    for (AggregateCall it : aggregate.calls()) {
+      columns.add(
+          number(
+              rows,
+              it.kind(),
+              pick(input, it.arguments()),
+              it.distinct(),
+              order(input, it.order()),
+              it.parameter()));
+    }
+    return new Meaning(rows, columns);
+  }
+
+  private Meaning of(Node.Join join) {
+    Meaning left = of(join.left());
+    Meaning right = of(join.right());
+    // A table may be joined with itself, so the right side's columns are told from the left's.
+    List<Integer> columns = new ArrayList<>(left.columns());
+    right.columns().forEach(column -> columns.add(like(column, number("right", column))));
+    Meaning both = new Meaning(0, columns);
+    List<?> keys =
+        join.keys().stream()
+            .map(
+                it ->
+                    List.of(
+                        left.columns().get(it.left()),
+                        right.columns().get(it.right()),
+                        it.nullSafe()))
+            .toList();
+    int rows =
+        number(
+            join.kind(), left.rows(), right.rows(), keys, join.condition().map(it -> of(it, both)));
+    return new Meaning(rows, columns.subList(0, join.types().size()));
+  }
+
+  private Meaning of(Node.Union union) {
+    List<Meaning> inputs = union.inputs().stream().map(this::of).toList();
+    List<Integer> columns = new ArrayList<>();
+    for (int first : inputs.get(0).columns()) {
+      columns.add(
+          like(
+              first, number(inputs.stream().map(it -> it.columns().get(columns.size())).toList())));
+    }
+    return new Meaning(
+        number(Node.Union.class, inputs.stream().map(Meaning::rows).toList()), columns);
+  }
+
+  private int of(Expr expr, Meaning input) {
+    if (expr instanceof Expr.ColumnRef ref) {
+      return input.columns().get(ref.index());
+    } else if (expr instanceof Expr.Call call) {
+      // Only a cast's value depends on its type.
+      Object type = call.function().endsWith("CAST") ? call.type() : "";
+      return number(
+          call.function(), type, call.arguments().stream().map(it -> of(it, input)).toList());
+    }
+    return number(((Expr.Literal) expr).encoded());
+  }
+
+  /** The input's columns, and those that a node adds. */
+  private Meaning extended(Meaning input, int rows, Node node) {
+    List<Integer> columns = new ArrayList<>(input.columns());
+    for (int added = 0; columns.size() < node.types().size(); added++) {
+      columns.add(number("added", rows, added));
+    }
+    return new Meaning(rows, columns);
+  }
+
+  private int like(int original, int column) {
+    rootOf(original).ifPresent(root -> roots.put(column, root));
+    return column;
+  }
+
+  private static List<Integer> pick(Meaning input, List<Integer> places) {
+    return places.stream().map(input.columns()::get).toList();
+  }
+
+  private static List<SortKey> order(Meaning input, List<SortKey> keys) {
+    return keys.stream()
+        .map(it -> new SortKey(input.columns().get(it.column()), it.descending(), it.nullsFirst()))
+        .toList();
+  }
+
+  private int number(Object... terms) {
+    return numbers.computeIfAbsent(List.of(terms), unused -> numbers.size() + 1);
   }
 }

@@ -36,7 +36,7 @@ final class PlanBuilder {
   PlanBuilder(Optional<Plan> previous, Limits limits, Optional<Halts> halts) {
     this.previous = previous;
     this.halts = halts;
-    this.successions = previous.map(plan -> new Successions(plan, tables));
+    this.successions = previous.map(plan -> new Successions(plan, tables, halts.isPresent()));
     this.limits = limits;
     this.generations =
         new HashMap<>(

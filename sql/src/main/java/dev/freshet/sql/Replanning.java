@@ -49,7 +49,7 @@ public final class Replanning {
    */
   public static Optional<Succession> succession(
       Plan previous, List<Table> planned, Table old, Table next) {
-    Successions successions = new Successions(previous, planned);
+    Successions successions = new Successions(previous, planned, true);
     planned.forEach(table -> successions.noteInitialValues(table.columns(), declared(table)));
     try {
       return successions.between(old, next, declared(next));

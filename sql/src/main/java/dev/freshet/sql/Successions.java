@@ -5,27 +5,17 @@ import dev.freshet.schemas.plan.Expr;
 import dev.freshet.schemas.plan.Node;
 import dev.freshet.schemas.plan.Origin;
 import dev.freshet.schemas.plan.Plan;
-import dev.freshet.schemas.plan.QualifiedName;
 import dev.freshet.schemas.plan.Shape;
 import dev.freshet.schemas.plan.Succession;
 import dev.freshet.schemas.plan.Table;
 import dev.freshet.schemas.problem.InvalidPipelineException;
-import dev.freshet.schemas.source.DeclaredTable;
 import dev.freshet.schemas.type.DataType;
-import dev.freshet.schemas.type.Invalid;
 import dev.freshet.schemas.type.Widening;
 import dev.freshet.sql.Declarations.Declared;
-import dev.freshet.sql.function.FunctionException;
-import dev.freshet.sql.function.Functions;
 import dev.freshet.sql.syntax.Wording;
-import java.time.Instant;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.function.IntFunction;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Decides how a table's next generation takes over what no query could give it again. */
@@ -34,63 +24,51 @@ final class Successions {
       "Undo the change, or replace it by one of another name.";
 
   private final Plan previous;
-  private final Lineage before;
-  private final Lineage after;
-  private final Map<QualifiedName, Map<Integer, Expr.Literal>> initialValues = new HashMap<>();
+  private final List<Table> planned;
+  private final boolean sameSql;
+  private final InheritedColumns inherited = new InheritedColumns();
+  private final StreamSuccessions streams;
 
-  /** The list holds the new plan's tables so far, and grows with it. */
-  Successions(Plan previous, List<Table> planned) {
+  /**
+   * Compares a plan with the next.
+   *
+   * @param planned the next plan's tables so far; the list grows with it
+   * @param sameSql whether only the sources have changed, so that nobody is there to accept a loss
+   */
+  Successions(Plan previous, List<Table> planned, boolean sameSql) {
     this.previous = previous;
-    this.before = new Lineage(previous.tables());
-    this.after = new Lineage(planned);
+    this.planned = planned;
+    this.sameSql = sameSql;
+    streams = new StreamSuccessions(previous, planned, inherited, sameSql);
+  }
+
+  void noteInitialValues(List<Column> columns, Declared declared) {
+    inherited.noteInitialValues(columns, declared);
   }
 
   /**
    * Empty if the table starts afresh.
    *
-   * @throws InvalidPipelineException if something would be lost
+   * @throws InvalidPipelineException if rows or versions would be lost. A deploy itself asks before
+   *     it resets a stream.
    */
   Optional<Succession> between(Table old, Table next, Declared declared) {
     if (old.query() instanceof Node.History) {
       return Optional.of(ofHistory(old, next, declared));
     } else if (old.query() instanceof Node.Stream) {
-      return Optional.of(ofStream(old, next, declared));
+      Optional<Succession> succession = streams.between(old, next);
+      if (succession.isEmpty() && sameSql) {
+        throw refusal(
+            declared,
+            "The stream %s cannot tell what has changed, since the rows that it reads have another key or other types.");
+      }
+      return succession;
     } else if (old.query() instanceof Node.Sequence && old.origin().isEmpty()) {
       return ofDeclared(old, next, declared);
     }
     return old.origin().isPresent() && next.origin().isPresent()
         ? ofSource(old, next)
         : Optional.empty();
-  }
-
-  /** Notes what rows get in a column that they lack, for the table and those that read it. */
-  void noteInitialValues(List<Column> columns, Declared declared) {
-    if (declared instanceof Declarations.FromSource source) {
-      initialValues.put(declared.name(), source.table().initialValues());
-    } else if (declared instanceof Declarations.Loaded loaded) {
-      Map<Integer, Expr.Literal> values = new HashMap<>();
-      List<DeclaredTable.Field> fields = loaded.declaration().table().columns();
-      for (int i = 0; i < fields.size(); i++) {
-        int id = columns.get(i).id();
-        constantDefault(fields.get(i)).ifPresent(value -> values.put(id, value));
-      }
-      initialValues.put(declared.name(), values);
-    }
-  }
-
-  /** A DEFAULT that reads the clock says nothing about rows that are already there. */
-  private static Optional<Expr.Literal> constantDefault(DeclaredTable.Field field) {
-    return field
-        .defaultValue()
-        .flatMap(
-            formula -> {
-              Object early = formula.evaluate(new Object[] {Instant.EPOCH});
-              Object late =
-                  formula.evaluate(new Object[] {Instant.parse("2111-12-13T14:15:16.171819Z")});
-              return early != null && early.equals(late) && !(early instanceof Invalid)
-                  ? Optional.of(Expr.Literal.of(early, field.type()))
-                  : Optional.empty();
-            });
   }
 
   /** A snapshot can always give these rows again, so nothing is refused here. */
@@ -103,8 +81,8 @@ final class Successions {
       int place = placeOf(column, old);
       columns.add(
           place < 0
-              ? initialValue(next.name(), column.id(), column.type())
-              : converted(old, place, column.type())
+              ? inherited.initial(next.name(), column.id(), column.type())
+              : InheritedColumns.converted(old, place, column.type())
                   .orElseGet(() -> Expr.Literal.of(null, column.type())));
     }
     return Optional.of(new Succession(old.id(), columns, old.founder(), isExact(old, next)));
@@ -162,7 +140,7 @@ final class Successions {
       int place = placeOf(column, old);
       String name = Wording.name(column.name());
       if (place < 0) {
-        Expr.Literal value = initialValue(next.name(), column.id(), column.type());
+        Expr.Literal value = inherited.initial(next.name(), column.id(), column.type());
         if (value.value() == null
             && loaded.declaration().table().columns().get(columns.size()).required()) {
           throw emptied(
@@ -171,7 +149,7 @@ final class Successions {
         }
         columns.add(value);
       } else if (Widening.keepsValues(old.types().get(place), column.type())) {
-        columns.add(converted(old, place, column.type()).orElseThrow());
+        columns.add(InheritedColumns.converted(old, place, column.type()).orElseThrow());
       } else {
         throw emptied(
             declared,
@@ -200,11 +178,16 @@ final class Successions {
     if (!(next.query() instanceof Node.History history)) {
       throw refusal(declared, lost, "it would be another kind of table", START_AGAIN);
     }
-    Table input = after.table(history.table()).orElseThrow();
+    Table input =
+        planned.stream().filter(table -> table.id() == history.table()).findFirst().orElseThrow();
     String name = Wording.name(input.name());
     if (!hasSameKey(old, old.key(), next, next.key())) {
       throw refusal(declared, lost, "the key of " + name + " has changed", START_AGAIN);
-    } else if (!isContinuedBy(((Node.History) old.query()).table(), input)) {
+    } else if (previous
+        .table(((Node.History) old.query()).table())
+        .filter(recorded -> recorded.founder() != input.founder())
+        .isPresent()) {
+      // Only a history that is not halted still has its table in the plan.
       throw refusal(declared, lost, name + " is not the table that it has recorded", START_AGAIN);
     }
     List<Expr> columns = new ArrayList<>();
@@ -212,8 +195,8 @@ final class Successions {
       int place = placeOf(column, old);
       columns.add(
           place < 0
-              ? initialValue(input.name(), column.id(), column.type())
-              : converted(old, place, column.type())
+              ? inherited.initial(input.name(), column.id(), column.type())
+              : InheritedColumns.converted(old, place, column.type())
                   .orElseThrow(
                       () ->
                           refusal(
@@ -225,127 +208,16 @@ final class Successions {
     return new Succession(old.id(), columns, old.founder(), true);
   }
 
-  private Succession ofStream(Table old, Table next, Declared declared) {
-    String lost = "This would lose the unread changes of the stream %s, because %s. " + START_AGAIN;
-    if (!(next.query() instanceof Node.Stream)) {
-      throw refusal(declared, lost, "it would be a stream no more");
-    }
-    List<Node.Identified> was = identified(old);
-    List<Node.Identified> is = identified(next);
-    if (was.size() != is.size()) {
-      throw refusal(declared, lost, "it would read other tables");
-    }
-    for (int i = 0; i < is.size(); i++) {
-      Table input = after.table(is.get(i).table()).orElseThrow();
-      if (was.get(i).insertsOnly() != is.get(i).insertsOnly()) {
-        throw refusal(declared, lost, "its APPEND_ONLY or INSERT_ONLY has changed");
-      } else if (!isContinuedBy(was.get(i).table(), input)) {
-        throw refusal(
-            declared,
-            lost,
-            "%s is another table than it has read, or has another key"
-                .formatted(Wording.name(input.name())));
-      }
-    }
-    List<Expr> columns = new ArrayList<>();
-    for (int i = 0; i < ownWidth(next); i++) {
-      Column column = next.columns().get(i);
-      Optional<Lineage.Root> root = after.rootOf(next, i);
-      int place = placeInStream(old, column, root);
-      if (place >= 0) {
-        columns.add(
-            converted(old, place, column.type())
-                .orElseThrow(() -> refusal(declared, lost, noCast(old, place, column))));
-      } else {
-        columns.add(
-            root.map(it -> initialValue(it.table(), it.column(), column.type()))
-                .orElseGet(() -> Expr.Literal.of(null, column.type())));
-      }
-    }
-    return new Succession(old.id(), columns, old.founder(), true);
-  }
-
-  /**
-   * A column that is passed on unchanged is known by where it comes from, any other by its name.
-   */
-  private int placeInStream(Table old, Column column, Optional<Lineage.Root> root) {
-    int named = -1;
-    for (int place = 0; place < ownWidth(old); place++) {
-      Optional<Lineage.Root> oldRoot = before.rootOf(old, place);
-      if (root.isPresent() && root.equals(oldRoot)) {
-        return place;
-      } else if (old.columns().get(place).name().equals(column.name())
-          && (root.isEmpty() || oldRoot.isEmpty())) {
-        named = place;
-      }
-    }
-    return named;
-  }
-
-  private static int ownWidth(Table stream) {
-    return stream.columns().size() - Node.Stream.ADDED.size();
-  }
-
-  private static List<Node.Identified> identified(Table stream) {
-    return stream.query().preorder().stream()
-        .filter(Node.Identified.class::isInstance)
-        .map(Node.Identified.class::cast)
-        .toList();
-  }
-
-  /** Whether rows keep their identity. The inputs of a halted table are no longer there to ask. */
-  private boolean isContinuedBy(int oldInput, Table input) {
-    Table old = previous.table(oldInput).orElse(null);
-    if (old == null) {
-      return true;
-    } else if (input.query() instanceof Node.Sequence) {
-      return old.founder() == input.founder();
-    }
-    return old.name().equals(input.name())
-        && hasSameBytes(
-            old.key().size(), input.key().size(), i -> keyColumn(old, i), i -> keyColumn(input, i));
-  }
-
-  private static Column keyColumn(Table table, int part) {
-    return table.columns().get(table.key().get(part));
-  }
-
   private static boolean hasSameKey(Table old, List<Integer> was, Table next, List<Integer> is) {
-    IntFunction<Column> from = part -> old.columns().get(was.get(part));
-    IntFunction<Column> to = part -> next.columns().get(is.get(part));
-    return hasSameBytes(was.size(), is.size(), from, to)
-        && IntStream.range(0, is.size()).allMatch(i -> from.apply(i).id() == to.apply(i).id());
+    return InheritedColumns.keepBytes(old, was, next, is) && ids(old, was).equals(ids(next, is));
   }
 
-  private static boolean hasSameBytes(
-      int oldSize, int size, IntFunction<Column> from, IntFunction<Column> to) {
-    return oldSize == size
-        && IntStream.range(0, size)
-            .allMatch(i -> Widening.keepsBytes(from.apply(i).type(), to.apply(i).type()));
+  private static List<Integer> ids(Table table, List<Integer> places) {
+    return places.stream().map(place -> table.columns().get(place).id()).toList();
   }
 
   private static int placeOf(Column column, Table old) {
     return old.columns().stream().map(Column::id).toList().indexOf(column.id());
-  }
-
-  private Expr.Literal initialValue(QualifiedName table, int column, DataType type) {
-    return Optional.ofNullable(initialValues.getOrDefault(table, Map.of()).get(column))
-        .filter(value -> Widening.keepsBytes(value.type(), type))
-        .map(value -> new Expr.Literal(value.encoded(), type))
-        .orElseGet(() -> Expr.Literal.of(null, type));
-  }
-
-  /** Empty if no value of the old column's type can be cast to the new one. */
-  private static Optional<Expr> converted(Table old, int place, DataType type) {
-    DataType was = old.types().get(place);
-    if (Widening.keepsBytes(was, type)) {
-      return Optional.of(new Expr.ColumnRef(place, type));
-    }
-    try {
-      return Optional.of(Functions.cast(new Expr.ColumnRef(place, was), type));
-    } catch (FunctionException e) {
-      return Optional.empty();
-    }
   }
 
   private static String noCast(Table old, int place, Column column) {

@@ -10,6 +10,7 @@ import dev.freshet.schemas.plan.Node;
 import dev.freshet.schemas.plan.Origin;
 import dev.freshet.schemas.plan.Plan;
 import dev.freshet.schemas.plan.QualifiedName;
+import dev.freshet.schemas.plan.Task;
 import dev.freshet.schemas.problem.Location;
 import dev.freshet.schemas.source.SourceTable;
 import dev.freshet.schemas.type.DataType;
@@ -179,6 +180,77 @@ class SuccessionsTest {
             Expr.Literal.of(null, DataType.DATE));
     assertThat(Shop.table(third, "D").generation()).isEqualTo(3);
     assertThat(Shop.table(third, "D").founder()).isEqualTo(Shop.table(first, "D").id());
+  }
+
+  @Test
+  void streamsKeepTheirUnreadChangesThroughViewsAndDynamicTables() {
+    String sql =
+        """
+        create stream direct on table t;
+        create view v as select t.*, u.id + 1 as next from t join t u on u.id = t.id where t.id > 0;
+        create stream viewed on view v;
+        create dynamic table d as select * from t qualify row_number() over (order by id) < 9;
+        create stream derived on dynamic table d;
+        """;
+    Plan first = deploy(sql, null);
+    SourceTable changed = source(ID, new Column(3, "A", C.type()), new Column(4, "C", INT));
+
+    for (Plan next : List.of(follow(sql, first, changed), deploy(sql, first, changed))) {
+      for (String stream : List.of("DIRECT", "VIEWED", "DERIVED")) {
+        assertThat(inherited(next, stream))
+            .as(stream)
+            .startsWith(column(0, INT), column(2, C.type()), five(INT));
+      }
+      assertThat(inherited(next, "VIEWED").get(3)).extracting("index").isEqualTo(3);
+    }
+  }
+
+  @Test
+  void aStreamStartsAfreshIfItsRowsMayDifferOrItWasHalted() {
+    String sql =
+        "create view v as select id, a + 1 as a from t where id > 0; create stream s on view v;";
+    Plan first = deploy(sql, null);
+
+    assertThat(inherited(deploy(sql.replace("id, a + 1 as a", "a + 1 as b"), first), "S"))
+        .singleElement()
+        .extracting("index")
+        .isEqualTo(1);
+    for (String edited :
+        List.of(
+            sql.replace("> 0", "> 1"),
+            sql.replace("+ 1", "+ 2"),
+            sql.replace("id, a", "id, c, a"))) {
+      assertThat(Shop.table(deploy(edited, first), "S").predecessor()).as(edited).isEmpty();
+    }
+    assertThat(halted(follow(sql, first, source(List.of(0, 1), ID, A, C)))).containsExactly("S");
+    Plan halted = follow(sql, first, source(ID, C));
+    assertThat(halted(follow(sql, halted, source(ID, C, new Column(4, "A", INT)))))
+        .containsExactly("S");
+    assertThat(Shop.table(deploy(sql, halted), "S").predecessor()).isEmpty();
+  }
+
+  @Test
+  void aTaskHaltsWholeAndItsStreamGoesOn() {
+    String sql =
+        """
+        create table copy (n number);
+        create stream s on table t;
+        create test positive as select * from t where c < 0;
+        create task load when system$stream_has_data('s') as begin
+          insert into copy select id from s; insert into copy select c from s; end;
+        """;
+    Plan first = deploy(sql, null);
+
+    Plan next = follow(sql, first, source(ID, A));
+
+    assertThat(halted(next)).containsExactlyInAnyOrder("POSITIVE", "LOAD#1", "LOAD#2");
+    assertThat(Shop.table(next, "LOAD#1").halted().orElseThrow()).contains("Unknown column C");
+    Task task = next.tasks().get(0);
+    assertThat(task.statements()).isEqualTo(first.tasks().get(0).statements());
+    assertThat(task.streams()).containsExactly(Shop.table(next, "S").id());
+    assertThat(task.when().orElseThrow().streams()).isEqualTo(task.streams());
+    assertThat(inherited(deploy(sql.replaceAll("\\bc\\b", "a"), next, source(ID, A)), "S"))
+        .hasSize(2);
   }
 
   @Test

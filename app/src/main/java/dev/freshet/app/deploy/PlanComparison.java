@@ -5,9 +5,12 @@ import dev.freshet.app.deploy.PlanChange.Action;
 import dev.freshet.app.deploy.PlanChange.Item;
 import dev.freshet.app.deploy.PlanChange.Kind;
 import dev.freshet.app.deploy.PlanChange.Loss;
+import dev.freshet.schemas.plan.Column;
 import dev.freshet.schemas.plan.Node;
+import dev.freshet.schemas.plan.Origin;
 import dev.freshet.schemas.plan.Plan;
 import dev.freshet.schemas.plan.Presentation;
+import dev.freshet.schemas.plan.Shape;
 import dev.freshet.schemas.plan.Table;
 import dev.freshet.schemas.plan.Task;
 import dev.freshet.schemas.plan.TaskHistory;
@@ -15,6 +18,8 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Matches the objects of two plans by kind and name. */
@@ -84,6 +89,15 @@ final class PlanComparison {
       return reloads
           ? item(Action.REBUILD, table, Loss.NONE, "it is emptied and loaded again")
           : item(Action.REBUILD, table, Loss.FOR_GOOD, held.get() + " are lost");
+    }
+    List<String> lost =
+        held.isPresent() && table.role() == Table.Role.DATA ? lostColumns(old, table) : List.of();
+    if (!lost.isEmpty()) {
+      return item(
+          Action.REBUILD,
+          table,
+          Loss.FOR_GOOD,
+          "%s lose %s".formatted(held.orElseThrow(), String.join(", ", lost)));
     } else if (old.published() && !table.published()) {
       return item(Action.REBUILD, table, Loss.DERIVABLE, "it leaves the warehouse");
     }
@@ -92,6 +106,20 @@ final class PlanComparison {
             ? held.orElse("its rows") + " carry over"
             : table.origin().isPresent() ? "from a snapshot" : "";
     return item(Action.REBUILD, table, Loss.NONE, note);
+  }
+
+  /** Those that the SQL leaves out. What a source itself has dropped is not the deploy's doing. */
+  private List<String> lostColumns(Table old, Table table) {
+    Optional<Shape> source =
+        table.query() instanceof Node.History history
+            ? next.table(history.table()).flatMap(Table::origin).flatMap(Origin::shape)
+            : Optional.empty();
+    Set<Integer> kept = table.columns().stream().map(Column::id).collect(Collectors.toSet());
+    return old.columns().stream()
+        .filter(column -> !kept.contains(column.id()))
+        .filter(column -> source.isEmpty() || source.get().field(column.id()).isPresent())
+        .map(column -> "column " + Plans.shown(column.name()))
+        .toList();
   }
 
   private static Item dropped(Table table) {

@@ -43,6 +43,7 @@ public record Alert(Name name, String subject, String message) {
     TOPIC_MISSING(CRITICAL, "A topic of the pipeline was deleted or altered"),
     KAFKA_UNAVAILABLE(CRITICAL, "Capture cannot write to Kafka"),
     WORKERS_FAILING(CRITICAL, "The workers keep stopping on a fault"),
+    TABLE_HALTED(CRITICAL, "A table keeps its last rows since a change of schema"),
     TABLE_LAG(CRITICAL, "Tables are further behind than their target"),
     LOG_LARGE(WARNING, "The change log has outgrown its limit"),
     STATE_LARGE(WARNING, "The workers' state has outgrown its limit"),

@@ -41,6 +41,7 @@ final class Alerts {
     seen.sink().troubles().forEach(found::sink);
     seen.tasks().alerts(settings.streams()).forEach(found::raise);
     seen.storage().alerts(settings.storage()).forEach(found::raise);
+    found.halts();
     found.errorRows();
     found.lag();
     return List.copyOf(found.alerts);
@@ -81,6 +82,19 @@ final class Alerts {
         name,
         table.orElse("warehouse"),
         table.map(shown -> "Table " + shown + ": ").orElse("") + trouble.message());
+  }
+
+  /** A task speaks for its statements. */
+  private void halts() {
+    for (Table table : seen.plan().map(Plan::tables).orElse(List.of())) {
+      if (table.halted().isPresent() && table.role() != Table.Role.STATEMENT) {
+        String name = Observation.name(table);
+        raise(
+            Name.TABLE_HALTED,
+            name,
+            "%s is halted until a deploy mends it. %s".formatted(name, table.halted().get()));
+      }
+    }
   }
 
   private void errorRows() {
