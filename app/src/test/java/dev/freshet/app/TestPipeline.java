@@ -7,6 +7,7 @@ import dev.freshet.app.cli.Cli;
 import dev.freshet.app.common.Console;
 import dev.freshet.app.common.Json;
 import dev.freshet.app.common.StopSignal;
+import dev.freshet.app.pipeline.PipelineFolder;
 import dev.freshet.app.status.Status;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -31,6 +32,8 @@ final class TestPipeline implements AutoCloseable {
   private final String name;
   private final Map<String, String> environment;
   private Process process;
+  private List<String> wrapper = List.of();
+  private LocalRun here;
 
   TestPipeline(Path root, TestDatabase database) throws IOException {
     this.folder = Files.createDirectories(root.resolve("pipeline"));
@@ -105,6 +108,7 @@ final class TestPipeline implements AutoCloseable {
                 Main.class.getName(),
                 "run"));
     command.addAll(List.of(options));
+    command.addAll(0, wrapper);
     ProcessBuilder builder =
         new ProcessBuilder(command)
             .directory(folder.toFile())
@@ -117,6 +121,43 @@ final class TestPipeline implements AutoCloseable {
         .atMost(Duration.ofMinutes(2))
         .until(() -> log().indexOf("Running.", before) >= 0 || !process.isAlive());
     assertThat(process.isAlive()).as(this::log).isTrue();
+  }
+
+  /** From now on, {@code run} is started through this command. */
+  void wrap(List<String> command) {
+    wrapper = command;
+  }
+
+  /** Runs the pipeline in this process, which is quicker, and has no log of its own. */
+  void startHere() throws InterruptedException {
+    here = new LocalRun(PipelineFolder.of(folder, environment));
+  }
+
+  void stopHere() {
+    LocalRun stopping = here;
+    here = null;
+    stopping.close();
+  }
+
+  /** Where its API is, while it runs. */
+  String url() {
+    return PipelineFolder.of(folder, environment)
+        .localData()
+        .server()
+        .orElseThrow()
+        .url()
+        .toString();
+  }
+
+  boolean isAlive() {
+    return process.isAlive();
+  }
+
+  /** Sends a signal, such as STOP or CONT. */
+  void signal(String name) throws IOException, InterruptedException {
+    assertThat(
+            new ProcessBuilder("sh", "-c", "kill -" + name + " " + process.pid()).start().waitFor())
+        .isZero();
   }
 
   void stop() throws InterruptedException {
@@ -141,6 +182,9 @@ final class TestPipeline implements AutoCloseable {
   public void close() {
     if (process != null) {
       kill();
+    }
+    if (here != null) {
+      stopHere();
     }
   }
 }

@@ -169,14 +169,19 @@ public final class Cluster implements AutoCloseable {
 
   /** If it was wrong, the process finds itself out of the group and joins again. */
   private void evict(Member dead) {
-    LOG.warn("Process {} has gone. The others take over its work.", dead);
+
     var unused =
         admin()
             .removeMembersFromConsumerGroup(
                 kafka.leaderGroup(),
                 new RemoveMembersFromConsumerGroupOptions(List.of(new MemberToRemove(dead.id()))))
             .all()
-            .whenComplete((nothing, anotherWasFirst) -> callRound());
+            .whenComplete(
+                (nothing, hadLeft) -> {
+                  if (hadLeft == null) {
+                    LOG.warn("Process {} has died. The others take over its work.", dead);
+                  }
+                });
   }
 
   /** Without this the workers of a process that has gone would hold up the rest for a while. */

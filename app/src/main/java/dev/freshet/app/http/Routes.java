@@ -40,6 +40,10 @@ final class Routes {
         .toList();
   }
 
+  List<Route> listed() {
+    return List.copyOf(all);
+  }
+
   void addUnlisted(Route route) {
     unlisted.add(route);
   }

@@ -24,15 +24,19 @@ import dev.freshet.topology.Workers;
 import dev.freshet.topology.WorkersStatus;
 import java.net.URI;
 import java.time.Clock;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
 
 /** This process's place among those of its pipeline, and what it tells them and learns of them. */
 final class Membership implements Leadership {
+  private static final Duration HANDOVER = Duration.ofSeconds(2);
+
   private final Cluster cluster;
   private final LeaderStatus leaderStatus;
   private final Sink sink;
@@ -98,9 +102,17 @@ final class Membership implements Leadership {
     server.follow(this);
   }
 
-  /** The leader's, if it can be had. */
+  /** The leader's. It waits out a quick change of the leader, and else says that there is none. */
   Status status(Function<View, Status> describe) {
-    return elsewhere().flatMap(leaderStatus::fetch).orElseGet(() -> describe.apply(view()));
+    long deadline = System.nanoTime() + HANDOVER.toNanos();
+    while (!isHere() && System.nanoTime() - deadline < 0) {
+      Optional<Status> told = elsewhere().flatMap(leaderStatus::fetch);
+      if (told.isPresent()) {
+        return told.get();
+      }
+      LockSupport.parkNanos(HANDOVER.toNanos() / 10);
+    }
+    return describe.apply(view());
   }
 
   /** The leader tells of alerts, and while there is none to be reached, the first follower. */
