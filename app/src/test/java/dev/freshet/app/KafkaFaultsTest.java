@@ -46,11 +46,15 @@ class KafkaFaultsTest extends ClusterFixture {
   @Test
   void topicsThatCanBeReplacedAreNamedAndMadeAgain() throws Exception {
     transfers.finishAndCheck(process::catchUp);
-    for (String topic : List.of("table.branches", "table.transfers", "answers", "peers")) {
+    List<String> topics =
+        List.of("table.branches", "table.transfers", "answers", "peers", "alerts");
+    cluster.deleteTopic("schemas");
+    for (String topic : topics) {
       cluster.deleteTopic(topic);
     }
     transfers.start();
-    for (String topic : List.of("table.branches", "table.transfers", "answers", "peers")) {
+    awaitAlert("topic_missing", ".schemas, with the embedded registry");
+    for (String topic : topics) {
       awaitAlert("topic_missing", "." + topic + " was deleted");
     }
     transfers.awaitFlow();

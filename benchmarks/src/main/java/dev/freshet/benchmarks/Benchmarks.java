@@ -62,6 +62,8 @@ public final class Benchmarks implements Callable<Integer> {
     all.put("merge", new MergeBacklog(options.events()));
     all.put("merge-scaling", new MergeScaling(options.events() / 2));
     all.put("merge-latency", new MergeLatency());
+    all.put("failover", new Failover());
+    all.put("many-tables", new ManyTables());
     all.put("sinks", new Sinks());
     return all;
   }

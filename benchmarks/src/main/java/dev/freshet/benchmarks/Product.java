@@ -141,6 +141,22 @@ public final class Product implements AutoCloseable {
         query + " gives " + actual + " and should give " + expected);
   }
 
+  JsonNode status() throws IOException, InterruptedException {
+    return JSON.readTree(
+        http.send(
+                HttpRequest.newBuilder(address.resolve("/api/status")).build(),
+                HttpResponse.BodyHandlers.ofString())
+            .body());
+  }
+
+  URI address() {
+    return address;
+  }
+
+  void kill() {
+    process.destroyForcibly().onExit().join();
+  }
+
   public Usage usage() {
     return new Usage(process.toHandle());
   }

@@ -36,6 +36,9 @@ record Backbone(PipelineKafka kafka, Topics topics, PlanLog plans, RegistrySetti
     Set<String> existing = topics.names();
     if (plans.latest().isPresent()) {
       topics.checkNoneLost(existing);
+      if (settings.registry().isEmpty() && !existing.contains(kafka.schemasTopic())) {
+        LOG.warn("{}", TopicAudit.lostSchemas(kafka));
+      }
     }
     topics.createInternal(existing);
     RegistrySettings registry =

@@ -54,6 +54,13 @@ final class TopicAudit {
         .formatted(String.join(", ", topics));
   }
 
+  /** The warehouse does not need the registry, so this halts nothing. */
+  static String lostSchemas(PipelineKafka kafka) {
+    return ("Kafka does not have %s, with the embedded registry's schemas. Other readers of the table topics"
+            + " cannot decode a table until it is rebuilt with `freshet backfill`.")
+        .formatted(kafka.schemasTopic());
+  }
+
   /** Those that hold what no other place does. */
   List<String> irreplaceable() {
     return List.of(

@@ -8,6 +8,7 @@ import dev.freshet.schemas.plan.Plan;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -38,9 +39,11 @@ final class TopicWatch {
   private final Topics topics;
   private final TopicAudit audit;
   private final Supplier<Optional<Plan>> mendable;
+  private final boolean ownRegistry;
   private final Clock clock;
   private final Map<String, Uuid> ids = new HashMap<>();
   private final Map<String, Instant> remade = new TreeMap<>();
+  private boolean lostSchemas;
   private Set<String> missedBefore = Set.of();
 
   /** The supplier gives the live plan, in the one process that makes its topics again. */
@@ -49,6 +52,7 @@ final class TopicWatch {
     this.topics = backbone.topics();
     this.audit = topics.audit();
     this.mendable = mendable;
+    this.ownRegistry = topics.holdSchemas();
     this.clock = clock;
   }
 
@@ -61,10 +65,14 @@ final class TopicWatch {
     }
     Set<String> watched = new HashSet<>(audit.irreplaceable());
     watched.addAll(replaceable.keySet());
+    if (ownRegistry) {
+      watched.add(kafka.schemasTopic());
+    }
     ids.keySet().retainAll(watched);
     try {
       Map<String, TopicDescription> found = audit.describe(watched);
       Set<String> lost = lost(watched, found);
+      lostSchemas |= lost.remove(kafka.schemasTopic());
       Optional<String> damage =
           lost.stream().anyMatch(audit.irreplaceable()::contains)
               ? Optional.of(
@@ -82,7 +90,15 @@ final class TopicWatch {
       if (!lost.isEmpty()) {
         remake(lost, plan.orElseThrow());
       }
-      return new Findings(remadeAlerts(), Optional.empty());
+      List<Alert> alerts = new ArrayList<>(remadeAlerts());
+      if (lostSchemas) {
+        alerts.add(
+            new Alert(
+                Alert.Name.TOPIC_MISSING,
+                kafka.schemasTopic(),
+                TopicAudit.lostSchemas(kafka) + " Restart the processes before the next deploy."));
+      }
+      return new Findings(alerts, Optional.empty());
     } catch (Topics.UnavailableException e) {
       return new Findings(
           List.of(new Alert(Alert.Name.KAFKA_UNAVAILABLE, "capture", Failures.describe(e))),

@@ -114,23 +114,29 @@ final class Topics implements AutoCloseable {
 
   void createInternal(Set<String> existing) {
     List<NewTopic> wanted = new ArrayList<>(internal());
-    wanted.add(compacted(kafka.alertsTopic(), Map.of("segment.bytes", SMALL_SEGMENT)));
+
     if (settings.registry().isEmpty()) {
       wanted.add(compacted(kafka.schemasTopic(), Map.of()));
     }
     create(wanted, existing);
   }
 
+  /** Whether the registry is the embedded one, which keeps its schemas in a topic. */
+  boolean holdSchemas() {
+    return settings.registry().isEmpty();
+  }
+
   TopicAudit audit() {
     return new TopicAudit(kafka, admin, this::get);
   }
 
-  /** The internal topics whose records matter only for a moment. */
+  /** The internal topics that the pipeline can go on without the records of. */
   List<NewTopic> replaceable() {
     Map<String, String> brief = Map.of(RETENTION, "3600000", "segment.bytes", SMALL_SEGMENT);
     return List.of(
         topic(kafka.answersTopic(), 1, "delete", brief),
-        topic(kafka.peersTopic(), 1, "delete", brief));
+        topic(kafka.peersTopic(), 1, "delete", brief),
+        compacted(kafka.alertsTopic(), Map.of("segment.bytes", SMALL_SEGMENT)));
   }
 
   /** Makes deleted topics again, or puts right those that a broker has made in their place. */
@@ -195,7 +201,6 @@ final class Topics implements AutoCloseable {
                 name ->
                     fixed.contains(name)
                         || name.equals(kafka.schemasTopic())
-                        || name.equals(kafka.alertsTopic())
                         || name.startsWith(kafka.tableTopicPrefix())
                         || (name.startsWith(kafka.workersGroup() + "-")
                             && name.endsWith("-changelog")))
