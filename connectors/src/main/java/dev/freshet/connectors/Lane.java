@@ -87,8 +87,12 @@ final class Lane {
 
   /** Whether it has delivered all that it can under this plan. */
   boolean isStuck() {
-    return whyStopped().isPresent()
-        || (runner != null && runner.isOutdated() && runner.inbox().size() == 0);
+    return whyStopped().isPresent() || awaitsPlan();
+  }
+
+  /** Whether its tables have changed in a way that a new plan can follow. */
+  boolean awaitsPlan() {
+    return runner != null && runner.isOutdated() && runner.inbox().size() == 0;
   }
 
   /**

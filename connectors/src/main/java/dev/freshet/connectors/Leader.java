@@ -236,7 +236,9 @@ final class Leader implements AutoCloseable {
   private boolean isNeededAtOnce() {
     return lanes.values().stream()
         .anyMatch(
-            lane -> lane.isStuck() && (!lane.track().isSettled() || hooks.prepared().isPresent()));
+            lane ->
+                (lane.isStuck() && !lane.track().isSettled())
+                    || (lane.awaitsPlan() && hooks.prepared().isPresent()));
   }
 
   private boolean allowMarker(Optional<Plan> deploy) {

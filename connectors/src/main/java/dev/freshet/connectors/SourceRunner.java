@@ -6,8 +6,10 @@ import dev.freshet.connectors.source.SchemaChangedException;
 import dev.freshet.connectors.source.Source;
 import dev.freshet.connectors.source.SourceStoppedException;
 import dev.freshet.schemas.problem.NewerFormatException;
+import dev.freshet.schemas.source.SourceTable;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -125,23 +127,30 @@ final class SourceRunner {
     try {
       open(feed).run();
       return Optional.empty();
-    } catch (SchemaChangedException e) {
-      outdated = true;
-      doorbell.ring();
-      try {
-        replanner.follow(
-            start.tables(), connector.describeChanges(feed.resume(start).baseline(), e.table()));
-        if (askedBefore) {
-          gauge.retrying(Failures.describe(e));
-        }
-      } catch (SourceStoppedException lasting) {
-        // It is looked at again all the same, since a table that is gone may come back.
-        gauge.stopped(connector.redact(Failures.describe(lasting)));
-      }
+    } catch (SchemaChangedException change) {
+      askForPlan(feed, change, askedBefore);
       doorbell.ring();
       Thread.sleep(REPLAN_MILLIS);
       return Optional.empty();
     }
+  }
+
+  private void askForPlan(Feed feed, SchemaChangedException change, boolean askedBefore) {
+    List<SourceTable> changed;
+    try {
+      changed = connector.describeChanges(feed.resume(start).baseline(), change.table());
+    } catch (SourceStoppedException e) {
+      // It is looked at again all the same, since a table that is gone may come back.
+      gauge.stopped(connector.redact(Failures.describe(e)));
+      return;
+    }
+    if (askedBefore) {
+      gauge.retrying(Failures.describe(change));
+    } else if (gauge.whyStopped().isPresent()) {
+      gauge.starting();
+    }
+    outdated = true;
+    replanner.follow(start.tables(), changed);
   }
 
   private synchronized Source open(Feed feed) throws InterruptedException {

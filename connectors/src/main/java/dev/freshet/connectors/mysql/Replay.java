@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CancellationException;
 import java.util.function.BiPredicate;
 import java.util.stream.Stream;
 
@@ -36,6 +37,9 @@ final class Replay implements BinlogStream.Listener {
 
   @Override
   public boolean accept(EventType type, Cursor event) throws IOException {
+    if (Thread.currentThread().isInterrupted()) {
+      throw new CancellationException();
+    }
     boolean ends = type == EventType.XID || type == EventType.XA_PREPARE;
     if (type == EventType.GTID || type == EventType.GTID_TAGGED) {
       position.add(Start.read(type, event).id());
