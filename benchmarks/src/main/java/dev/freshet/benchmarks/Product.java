@@ -157,6 +157,11 @@ public final class Product implements AutoCloseable {
     process.destroyForcibly().onExit().join();
   }
 
+  /** The broker's address. */
+  String kafka() throws IOException {
+    return JSON.readTree(address.resolve("/api/status").toURL()).path("kafka").asText();
+  }
+
   public Usage usage() {
     return new Usage(process.toHandle());
   }

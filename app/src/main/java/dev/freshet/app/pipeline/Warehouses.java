@@ -8,14 +8,17 @@ import dev.freshet.sink.snowflake.SnowflakeWarehouse;
 import dev.freshet.sink.warehouse.Removable;
 import dev.freshet.sink.warehouse.Warehouse;
 import java.time.Clock;
-import java.util.Locale;
 
 /** Makes the warehouse that the settings name. It connects when it is first used. */
 public final class Warehouses {
   private Warehouses() {}
 
   public static Warehouse of(PipelineFolder folder, Settings settings) {
-    return of(folder, settings, settings.name().value(), settings.warehouse().defaultSchema());
+    String schema =
+        settings.warehouse() instanceof WarehouseSettings.DuckDb
+            ? DuckDbWarehouse.DEFAULT_SCHEMA
+            : settings.warehouse().defaultSchema();
+    return of(folder, settings, settings.name().value(), schema);
   }
 
   /** The same warehouse for another pipeline, such as a replay. */
@@ -33,7 +36,7 @@ public final class Warehouses {
     DuckDbSettings usual = DuckDbSettings.in(folder.localData().warehouse());
     return new DuckDbWarehouse(
         name,
-        defaultSchema.toLowerCase(Locale.ROOT),
+        defaultSchema,
         new DuckDbSettings(
             usual.directory(),
             chosen.memoryBytes().orElse(usual.memoryBytes()),

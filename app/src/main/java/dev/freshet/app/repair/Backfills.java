@@ -126,8 +126,9 @@ final class Backfills {
     Set<Integer> emptied = empties ? ids : Set.of();
     int version = host.deploy("backfill " + request.name(), live -> Renewal.of(live, ids, emptied));
     List<String> renewed =
-        Plans.userTables(Renewal.of(plan, ids, emptied)).stream()
-            .filter(table -> plan.table(table.id()).isEmpty())
+        Renewal.of(plan, ids, emptied).tables().stream()
+            .filter(
+                table -> plan.table(table.id()).isEmpty() && table.role() != Table.Role.STATEMENT)
             .map(Backfills::shown)
             .toList();
     return new Backfilling(

@@ -44,6 +44,8 @@ public final class DuckDbWarehouse implements Removable {
           Limits.DEFAULT.lastYear(),
           true);
 
+  public static final String DEFAULT_SCHEMA = "main";
+
   private static final CompactionPolicy COMPACTION =
       new CompactionPolicy(Duration.ofMinutes(1), Duration.ZERO, OptionalLong.of(20_000));
   private static final Set<String> RESERVED_SCHEMAS =
@@ -64,7 +66,7 @@ public final class DuckDbWarehouse implements Removable {
           });
 
   public DuckDbWarehouse(String pipeline, DuckDbSettings settings) {
-    this(pipeline, "main", settings);
+    this(pipeline, DEFAULT_SCHEMA, settings);
   }
 
   /** Several pipelines in one process may share the file. */

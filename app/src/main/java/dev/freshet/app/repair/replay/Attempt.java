@@ -125,8 +125,11 @@ final class Attempt {
     long done = sink.reported().map(SinkStatus.Point::epoch).orElse(0L);
     if (!sink.troubles().isEmpty()) {
       return "Waiting: " + sink.troubles().get(0).message();
-    } else if (done > all) {
-      return "Landing the last %s.".formatted(Units.count(sink.lagRecords(), "row"));
+    } else if (done > all && sink.lagRecords() > 0) {
+      return "Landing the last rows: %s to go.".formatted(Units.count(sink.lagRecords()));
+    }
+    if (copy.isRead()) {
+      return "Building the derived tables.";
     }
     return "Replayed %s of %s, and read %s of changes."
         .formatted(Units.count(done), Units.count(all, "epoch"), Units.bytes(copy.bytesRead()));

@@ -77,6 +77,11 @@ final class LogCopy implements AutoCloseable {
     }
   }
 
+  /** Whether the workers have been given all of it. */
+  boolean isRead() {
+    return lanes.stream().allMatch(lane -> lane.script.hasEnded() && lane.sizes.isEmpty());
+  }
+
   /** How much of the copy the workers have read. */
   long bytesRead() {
     return bytesRead;

@@ -8,6 +8,7 @@ import dev.freshet.schemas.log.LogRecord.Marker;
 import dev.freshet.schemas.plan.Node;
 import dev.freshet.schemas.plan.Plan;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -72,11 +73,6 @@ final class Survey {
     return !(record instanceof Marker marker) || (accept(marker) && marker.epoch() < lastEpoch);
   }
 
-  /** The time of the last marker that it has seen. */
-  Instant reached() {
-    return reached;
-  }
-
   private boolean accept(Marker marker) {
     reached = marker.time();
     Optional<Plan> next = deployedBy(marker);
@@ -123,7 +119,7 @@ final class Survey {
     if (end.epoch() == 0 && !hasFirstSnapshots(end)) {
       throw new UsageException(
           "The change log does not reach back to %s: the pipeline's first epoch is of %s."
-              .formatted(until.orElse(end.time()), reached));
+              .formatted(until.orElse(end.time()), reached.truncatedTo(ChronoUnit.MILLIS)));
     }
     return new Stretch(
         steps.stream().filter(step -> step.epoch() < end.epoch() || step.epoch() == 0).toList(),
