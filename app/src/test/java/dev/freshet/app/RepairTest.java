@@ -118,6 +118,10 @@ class RepairTest extends EndToEnd {
       freshet.expect(0, "reconcile");
       assertThat(freshet.rows("select * from dim order by id")).isEqualTo(versions);
 
+      loseRecordsBeforeTheyLand(snowflake, admin);
+      freshet.expect(0, "backfill", "gold.total");
+      assertThat(freshet.rows("select n from gold.total")).containsExactly("12");
+
       for (int time = 0; time < 2; time++) {
         freshet.expect(0, "replay", "--into", "again");
         assertReplayed("t", "kinds", "dim", "seen");
@@ -137,7 +141,9 @@ class RepairTest extends EndToEnd {
       assertReplayed("dim");
 
       killDuringAReplay(snowflake, admin);
+      freshet.write("pipeline.sql", "create table unrelated (v number);");
       freshet.expect(0, "destroy", "--yes");
+      assertThat(database.replicationObjects()).isEmpty();
       await().untilAsserted(() -> assertThat(namesIn(admin)).isEmpty());
       assertThat(snowflake.strayRequests()).isEmpty();
     }
@@ -239,6 +245,25 @@ class RepairTest extends EndToEnd {
           .isNotEmpty()
           .containsExactlyInAnyOrderElementsOf(freshet.rows("select * from " + table));
     }
+  }
+
+  private void loseRecordsBeforeTheyLand(SnowflakeStandIn snowflake, Admin admin) throws Exception {
+    snowflake.holdCommits(table -> table.contains("TOTAL"));
+    database.run("update t set n = 10 where id = 1");
+    await()
+        .atMost(PATIENCE)
+        .until(() -> snowflake.hasUncommittedRows(table -> table.contains("TOTAL")));
+    String topic = database.name() + ".table.gold-total-2";
+    RecordsToDelete all = RecordsToDelete.beforeOffset(-1);
+    admin
+        .deleteRecords(Map.of(new TopicPartition(topic, 0), all, new TopicPartition(topic, 1), all))
+        .all()
+        .get();
+    snowflake.invalidateChannels(table -> table.contains("TOTAL"), "ERR_CHANNEL_MUST_BE_REOPENED");
+    snowflake.holdCommits(table -> false);
+    await()
+        .atMost(PATIENCE)
+        .until(() -> freshet.call("status", "--check").out().contains("table_topic_gap"));
   }
 
   private void killDuringAReplay(SnowflakeStandIn snowflake, Admin admin) throws Exception {

@@ -48,7 +48,7 @@ public final class Reconciler {
   /** Compares the sources and tables that are named, or all. */
   public static Reconciliation run(Host host, List<String> names, Job job)
       throws InterruptedException {
-    job.report("Waiting for the sources to start, and for their snapshots to end.");
+    job.report("Waiting for capture to start.");
     job.awaitUntil(() -> isUnderWay(host.capture().status()));
     Map<String, List<Table>> bySource =
         chosen(host.livePlan(), names).stream()
@@ -66,14 +66,7 @@ public final class Reconciler {
   }
 
   private static boolean isUnderWay(CaptureStatus capture) {
-    return capture.state() == CaptureStatus.State.RUNNING
-        && capture.planVersion() > 0
-        && capture.sources().stream()
-            .noneMatch(
-                source ->
-                    source.state() == SourceStatus.State.SNAPSHOTTING
-                        || (source.state() == SourceStatus.State.STARTING
-                            && source.capturedUpTo().isEmpty()));
+    return capture.state() == CaptureStatus.State.RUNNING && capture.planVersion() > 0;
   }
 
   private static List<Table> chosen(Plan plan, List<String> names) {
@@ -93,6 +86,12 @@ public final class Reconciler {
   }
 
   private void compareSource(String source, List<Table> tables) throws InterruptedException {
+    job.report(
+        "Waiting for %s to start, or for its snapshot to end.".formatted(Plans.shown(source)));
+    job.awaitUntil(
+        () ->
+            inState(source, SourceStatus.State.STARTING, SourceStatus.State.SNAPSHOTTING)
+                .isEmpty());
     try (Scratch scratch = new Scratch(host.scratch().resolve("reconcile"));
         ChangeLog log = new ChangeLog(host.kafka(), job);
         Cut cut = host.capture().cut(source, tables)) {
@@ -183,13 +182,17 @@ public final class Reconciler {
   }
 
   private Optional<String> whyStopped(String source) {
-    return host.capture().status().sources().stream()
-        .filter(each -> each.name().equals(source) && each.state() == SourceStatus.State.STOPPED)
-        .findAny()
+    return inState(source, SourceStatus.State.STOPPED)
         .map(
             each ->
                 "Source %s has stopped. %s"
                     .formatted(Plans.shown(source), each.trouble().orElse("")));
+  }
+
+  private Optional<SourceStatus> inState(String source, SourceStatus.State... states) {
+    return host.capture().status().sources().stream()
+        .filter(each -> each.name().equals(source) && List.of(states).contains(each.state()))
+        .findAny();
   }
 
   private void count(Table table) {

@@ -7,6 +7,7 @@ import dev.freshet.app.repair.OneWorker;
 import dev.freshet.app.repair.Story;
 import dev.freshet.schemas.log.Command;
 import dev.freshet.schemas.plan.Limits;
+import dev.freshet.schemas.plan.QualifiedName;
 import dev.freshet.schemas.plan.Table;
 import dev.freshet.schemas.row.Row;
 import java.time.Instant;
@@ -189,6 +190,26 @@ class ReplayTest {
 
     assertThat(replayed).containsOnlyKeys("T", "TOTAL", "FRESHET_ERRORS");
     assertThat(notes).singleElement().asString().contains("Left out", "Unknown table");
+  }
+
+  @Test
+  void anAbandonedPlanAndARunThatHasNotEndedLeaveNothing() {
+    String sql = STREAM + COPY.formatted("n");
+    story.deploy(sql).set("T", 1, 1).run("COPY");
+    story
+        .source("U", "K")
+        .prepare(sql + HISTORY)
+        .snapshot("U", new int[] {1})
+        .mark(new Command.Abandon());
+    story
+        .set("T", 2, 2)
+        .mark(new Command.Start(999, QualifiedName.of("COPY"), story.now(), Map.of()))
+        .mark();
+
+    replay(sql, Optional.empty());
+
+    assertThat(replayed).doesNotContainKeys("U", "DIM");
+    assertThat(rows("SEEN", 2)).containsExactly("1,1");
   }
 
   @Test
