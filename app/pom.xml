@@ -182,5 +182,71 @@
         </plugins>
       </build>
     </profile>
+    <profile>
+      <!-- Pushes a container image to -Dimage=NAME, or with -Dimage.goal=buildTar writes target/jib-image.tar. -->
+      <id>image</id>
+      <properties>
+        <image>freshet:${project.version}</image>
+        <image.goal>build</image.goal>
+        <!-- It must have bash and glibc. -->
+        <image.base>eclipse-temurin:17-jre</image.base>
+      </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>com.google.cloud.tools</groupId>
+            <artifactId>jib-maven-plugin</artifactId>
+            <version>3.5.2</version>
+            <executions>
+              <execution>
+                <phase>package</phase>
+                <goals>
+                  <goal>${image.goal}</goal>
+                </goals>
+              </execution>
+            </executions>
+            <configuration>
+              <from>
+                <image>${image.base}</image>
+              </from>
+              <containerizingMode>packaged</containerizingMode>
+              <container>
+                <appRoot>/opt/freshet</appRoot>
+                <mainClass>dev.freshet.app.Main</mainClass>
+                <!-- The launcher, so that the JVM has the same options as anywhere else. -->
+                <entrypoint>/opt/freshet/bin/freshet</entrypoint>
+                <args>run</args>
+                <user>10001:10001</user>
+                <workingDirectory>/pipeline</workingDirectory>
+                <ports>8480</ports>
+                <environment>
+                  <PATH>/opt/freshet/bin:/usr/local/bin:/usr/bin:/bin</PATH>
+                </environment>
+              </container>
+              <extraDirectories>
+                <paths>
+                  <path>
+                    <from>${project.parent.basedir}/bin</from>
+                    <into>/opt/freshet/bin</into>
+                    <includes>freshet,share-classes.sh</includes>
+                  </path>
+                  <path>
+                    <from>${project.build.directory}</from>
+                    <into>/opt/freshet/libs</into>
+                    <includes>freshet.jar</includes>
+                  </path>
+                </paths>
+                <permissions>
+                  <permission>
+                    <file>/opt/freshet/bin/freshet</file>
+                    <mode>755</mode>
+                  </permission>
+                </permissions>
+              </extraDirectories>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
   </profiles>
 </project>

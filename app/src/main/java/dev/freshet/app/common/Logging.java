@@ -63,6 +63,11 @@ public final class Logging {
               case NORMAL -> Level.INFO;
               case VERBOSE -> Level.DEBUG;
             });
+    if (format == Format.JSON) {
+      Thread.setDefaultUncaughtExceptionHandler(
+          (thread, failure) ->
+              context.getLogger(Logging.class).error("A thread has failed.", failure));
+    }
     BROKER_FAULTS.forEach(name -> context.getLogger(name).setLevel(Level.ERROR));
   }
 

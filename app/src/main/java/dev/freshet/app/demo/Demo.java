@@ -66,8 +66,8 @@ public final class Demo {
       out.printf(
           "First rows after %s. Ctrl-C closes the shop early.%n",
           Units.duration(Duration.between(began, clock.instant())));
-      out.printf(
-          "Meanwhile, try: freshet -C %s query 'select * from gold.sales_by_tier'%n%n", folder);
+      out.printf("Watch it at %s%n", pipeline.status().processes().get(0).url());
+      out.printf("Or try: freshet -C %s query 'select * from gold.sales_by_tier'%n%n", folder);
       boolean whole = trade(shop, pipeline, duration);
       return audit(shop, pipeline) && whole;
     }

@@ -163,7 +163,10 @@ public final class RunningPipeline implements PipelineApi, AutoCloseable {
     pipeline.membership.serve(server, pipeline::describe);
     resources.add(server::withdraw);
     server.serve(pipeline);
-    LOG.info("Running. The API is at {}, and Kafka at {}.", server.url(), cluster.get());
+    LOG.info(
+        "Running. The console and the API are at {}, and Kafka at {}.",
+        server.url(),
+        cluster.get());
     return pipeline;
   }
 
@@ -238,7 +241,7 @@ public final class RunningPipeline implements PipelineApi, AutoCloseable {
   public Graph graph() {
     return backbone
         .plans()
-        .latest()
+        .liveOrFirst(status().planVersion())
         .map(plan -> Graphs.of(plan, sourcesOf(plan)))
         .orElse(new Graph(0, List.of()));
   }

@@ -36,6 +36,7 @@ final class Announcer {
   /** A longer pause between two steps, as of a frozen process, is not time spent watching. */
   private static final Duration LONGEST_STEP = Duration.ofSeconds(3);
 
+  private static final Duration STORE_PATIENCE = Duration.ofSeconds(30);
   private static final Duration BETWEEN_READS = Duration.ofSeconds(30);
   private static final Duration FIRST_PAUSE = Duration.ofMillis(500);
   private static final Duration LONGEST_PAUSE = Duration.ofMinutes(1);
@@ -57,7 +58,8 @@ final class Announcer {
 
   private volatile Announcements state = Announcements.NONE;
   private Announcements stored = Announcements.NONE;
-  private boolean storeAnswers;
+  private boolean storeAnswers = true;
+  private Instant storeFailingSince = Instant.MIN;
   private Duration watched = Duration.ZERO;
   private Instant lastStep = Instant.MIN;
   private Instant nextRead = Instant.MIN;
@@ -93,6 +95,10 @@ final class Announcer {
         || (maySend(now) && storeAnswers)) {
       read();
     }
+    if (waitsForStore(alerts, now)) {
+      nextRead = now;
+      return;
+    }
     for (Notice notice : due(alerts, settled, now)) {
       differing.remove(notice.key());
       state = state.with(notice, receiver.isPresent());
@@ -104,6 +110,18 @@ final class Announcer {
     }
   }
 
+  /** A short hiccup of the store must not cause a repeat, nor delay an alert about its loss. */
+  private boolean waitsForStore(List<Alert> alerts, Instant now) {
+    return !storeAnswers
+        && now.isBefore(storeFailingSince.plus(STORE_PATIENCE))
+        && !has(alerts, Alert.Name.KAFKA_UNAVAILABLE)
+        && !has(alerts, Alert.Name.NO_LEADER);
+  }
+
+  private static boolean has(List<Alert> alerts, Alert.Name name) {
+    return alerts.stream().anyMatch(alert -> alert.name() == name);
+  }
+
   private List<Notice> due(List<Alert> alerts, boolean settled, Instant now) {
     Set<Notice.Key> on = alerts.stream().map(Notice.Key::of).collect(Collectors.toSet());
     Set<Notice.Key> announced =
@@ -113,7 +131,7 @@ final class Announcer {
         .filter(alert -> !announced.contains(Notice.Key.of(alert)))
         .forEach(alert -> changes.put(Notice.Key.of(alert), () -> Notice.started(alert, now)));
     // With no leader, nothing is known of the other alerts.
-    if (alerts.stream().anyMatch(alert -> alert.name() == Alert.Name.NO_LEADER)) {
+    if (has(alerts, Alert.Name.NO_LEADER)) {
       watched = Duration.ZERO;
     } else if (settled || watched.compareTo(WARM_UP) >= 0) {
       state.firing().stream()
@@ -174,9 +192,12 @@ final class Announcer {
   }
 
   private void storeFailed(RuntimeException failure) {
+    if (storeAnswers) {
+      storeFailingSince = clock.instant();
+      LOG.atLevel(failure instanceof NewerFormatException ? Level.WARN : Level.DEBUG)
+          .log("A restart may announce alerts again. {}", Failures.describe(failure));
+    }
     storeAnswers = false;
-    LOG.atLevel(failure instanceof NewerFormatException ? Level.WARN : Level.DEBUG)
-        .log("A restart may announce alerts again. {}", Failures.describe(failure));
   }
 
   private static void log(Notice notice) {

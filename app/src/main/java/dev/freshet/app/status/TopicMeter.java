@@ -21,6 +21,7 @@ import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ListOffsetsResult.ListOffsetsResultInfo;
 import org.apache.kafka.clients.admin.LogDirDescription;
 import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.Node;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.RetriableException;
@@ -62,7 +63,13 @@ public final class TopicMeter implements AutoCloseable {
   }
 
   private void measure() {
-    Admin admin = Admin.create(kafka.clientProperties());
+    Admin admin;
+    try {
+      admin = Admin.create(kafka.clientProperties());
+    } catch (KafkaException noAddress) {
+      LOG.debug("Cannot reach Kafka to measure the topics", noAddress);
+      return;
+    }
     try {
       long records = offsets(admin, OffsetSpec.latest()) - offsets(admin, OffsetSpec.earliest());
       Optional<Map<TopicPartition, Long>> sizes = sizes(admin);

@@ -6,7 +6,7 @@ import { lineage, matching, pipeline } from './pipeline.js';
 import { href } from './route.js';
 
 const ROOMY = { width: 204, height: 58, columnGap: 44, rowGap: 16 };
-const DENSE = { width: 220, height: 24, columnGap: 64, rowGap: 4 };
+const DENSE = { width: 236, height: 24, columnGap: 56, rowGap: 4 };
 const MOST_ROOMY = 30;
 const MARGIN = 24;
 /** Below this, names cannot be read, and scrolling is the better way. */
@@ -79,7 +79,9 @@ function curve(edge, size) {
 function fit() {
   const { offsetWidth, offsetHeight } = $('viewport');
   const room = (length) => length - 2 * MARGIN - 16;
-  return Math.max(LEAST_FIT, Math.min(1.1, room(offsetWidth) / drawn.width, room(offsetHeight) / drawn.height));
+  const [across, down] = [room(offsetWidth) / drawn.width, room(offsetHeight) / drawn.height];
+  // What must scroll up and down anyway may as well fill the width.
+  return Math.max(LEAST_FIT, Math.min(1.1, across, down < LEAST_FIT ? 1 : down));
 }
 
 /** By a factor, or with null to fit the window. */

@@ -1,6 +1,6 @@
 // Places a graph in columns, from left to right, with few crossings and level edges.
 
-const SWEEPS = 8;
+const SWEEPS = 16;
 const LANE_HEIGHT = 2;
 
 /**
@@ -84,7 +84,7 @@ function order(columns) {
   columns.forEach((column) => number(column.sort((a, b) => a.name.localeCompare(b.name, 'en', { numeric: true }))));
   for (let sweep = 0; sweep <= SWEEPS; sweep++) {
     const side = sweep % 2 ? 'right' : 'left';
-    for (const column of sweep % 2 ? [...columns].reverse() : columns) {
+    for (const column of sweep % 2 ? columns.toReversed() : columns) {
       column.forEach((each) => (each.wish = mean(each[side], each.y)));
       number(column.sort((a, b) => a.wish - b.wish));
     }
@@ -94,12 +94,17 @@ function order(columns) {
 function level(columns, gap) {
   columns.forEach((column) => pack(column, gap, () => 0));
   for (let sweep = 0; sweep < SWEEPS; sweep++) {
-    for (const column of sweep % 2 ? [...columns].reverse() : columns) {
-      pack(column, gap, (each) => mean([...each.left, ...each.right], each.y));
-    }
+    (sweep % 2 ? columns.toReversed() : columns).forEach((column) => pack(column, gap, balance));
   }
-  // Last, each follows what it reads, which makes chains straight.
-  columns.forEach((column) => pack(column, gap, (each) => mean(each.left, each.y)));
+  const inChain = (each) => each.left.length === 1 && each.left[0].right.length === 1;
+  columns.forEach((column) => pack(column, gap, (each) => (inChain(each) ? each.left[0].y : each.y)));
+}
+
+/** Between its neighbours. One with many edges pulls little on each, or it would bunch them all. */
+function balance(each) {
+  const pulls = [...each.left.map((other) => [other, 1 / other.right.length]), ...each.right.map((other) => [other, 1 / other.left.length])];
+  const total = pulls.reduce((sum, [, weight]) => sum + weight, 0);
+  return total ? pulls.reduce((sum, [other, weight]) => sum + other.y * weight, 0) / total : each.y;
 }
 
 /** Puts slots as near to their wishes as their order allows: those that would overlap move as one block. */

@@ -32,6 +32,8 @@ export function overview() {
       ['Workers', (process) => process.workers ?? '?', 'number'],
       ['Standbys', (process) => process.standbys ?? '?', 'number'],
     ], status.processes)),
+    pipeline.plans.length > 0 && section('Latest plans', facts(...pipeline.plans.slice(-3).toReversed().map((plan) =>
+      [`${plan.version}, ${when(plan.time)}`, [h('strong', {}, plan.label ?? plan.cause), ` (${words(plan.state)}) ${plan.change}`]]))),
     section('About', facts(['Freshet', status.version], ['Kafka', status.kafka], ['Schema Registry', status.schemaRegistry])),
   ];
 }

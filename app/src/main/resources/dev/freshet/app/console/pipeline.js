@@ -13,6 +13,7 @@ export const pipeline = {
   lag: [],
   firing: [],
   notices: [],
+  plans: [],
   /** The pipeline's clock, in seconds since 1970. */
   now: Date.now() / 1000,
   changesPerSecond: null,
@@ -26,11 +27,11 @@ let historyAsked = false;
 export async function refresh() {
   try {
     const status = await get('status');
-    if (status.planVersion !== pipeline.planVersion) adopt(await get('graph'), status.planVersion);
+    if (status.planVersion !== pipeline.planVersion) adopt(await get('graph'));
     Object.assign(pipeline, { status, failure: null });
     measureRate(status);
     pipeline.items.forEach((item) => Object.assign(item, judge(item, status)));
-    // Only the leader has the history, and the page must not wait out an election.
+    // Only the leader has the past, and the page must not wait out an election.
     if (!historyAsked) {
       historyAsked = true;
       const asking = refreshHistory().catch(() => {}).finally(() => (historyAsked = false));
@@ -41,8 +42,8 @@ export async function refresh() {
   }
 }
 
-function adopt(graph, planVersion) {
-  pipeline.planVersion = graph.planVersion >= planVersion ? planVersion : null;
+function adopt(graph) {
+  pipeline.planVersion = graph.planVersion;
   pipeline.items = new Map(graph.items.map((item) => [item.id, { ...item, outputs: [] }]));
   for (const item of pipeline.items.values()) {
     item.inputs = item.inputs.filter((id) => pipeline.items.has(id));
@@ -56,6 +57,7 @@ async function refreshHistory() {
   pipeline.lag = [...pipeline.lag, ...history.lag].filter((sample) => sample.second > pipeline.now - HOUR);
   pipeline.firing = history.firing;
   pipeline.notices = history.notices;
+  if (!pipeline.plans.some((plan) => plan.version === pipeline.planVersion && plan.state === 'live')) pipeline.plans = await get('plans');
 }
 
 function measureRate(status) {
@@ -80,7 +82,7 @@ function judge(item, status) {
   const [list, judgeKind] = JUDGES[item.kind];
   const live = status[list].find((each) => each.name === item.name);
   const alerts = status.alerts.filter((alert) => alert.subject === item.name);
-  const verdict = { live, alerts, tone: 'idle', line: 'starting', figure: '', share: null, ...(live && judgeKind(live, status)) };
+  const verdict = { live, alerts, tone: 'idle', line: 'unknown', figure: '', share: null, ...(live && judgeKind(live, status)) };
   if (item.halted) return { ...verdict, tone: 'bad', figure: 'halted', share: null };
   if (alerts.some((alert) => alert.severity === 'critical')) verdict.tone = 'bad';
   else if (alerts.length && verdict.tone !== 'bad') verdict.tone = 'warn';

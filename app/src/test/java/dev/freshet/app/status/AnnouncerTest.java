@@ -25,6 +25,8 @@ class AnnouncerTest {
   private static final Alert LAG =
       new Alert(Alert.Name.TABLE_LAG, "target 1 s", "<!here> is behind.");
 
+  private static final Alert NO_LEADER = new Alert(Alert.Name.NO_LEADER, "leader", "why");
+
   private final FakeStore store = new FakeStore();
   private final List<Notice> heard = new ArrayList<>();
   private final List<Notice> refused = new ArrayList<>();
@@ -93,7 +95,7 @@ class AnnouncerTest {
     Announcer announcer = start();
     watch(announcer, "...");
     store.down = true;
-    watch(announcer, "x".repeat(12));
+    watch(announcer, "x".repeat(45));
     assertThat(firing()).containsExactly(true);
     store.down = false;
     watch(announcer, "x".repeat(31));
@@ -104,11 +106,35 @@ class AnnouncerTest {
   }
 
   @Test
+  void aHiccupOfTheStoreAfterARestartRepeatsNothing() throws Exception {
+    watch(start(), "x".repeat(12));
+    Announcer restarted = start();
+    store.down = true;
+    watch(restarted, "x".repeat(20));
+    store.down = false;
+    watch(restarted, "x".repeat(60));
+
+    assertThat(firing()).containsExactly(true);
+  }
+
+  @Test
+  void theLossOfTheLeaderIsAnnouncedWithoutDelayAndEndsNoOtherAlert() throws Exception {
+    Announcer announcer = start();
+    watch(announcer, "x".repeat(70));
+    store.down = true;
+
+    watch(announcer, "L".repeat(12));
+    assertThat(heard).map(Notice::alert).containsExactly("table_lag", "no_leader");
+    watch(announcer, "L".repeat(100));
+    assertThat(firing()).containsExactly(true, true);
+  }
+
+  @Test
   void aNewerRecordIsLeftAlone() throws Exception {
     byte[] newer = "{\"format\": 2}".getBytes(UTF_8);
     store.bytes = newer;
 
-    watch(start(), "x".repeat(12));
+    watch(start(), "x".repeat(45));
 
     assertThat(firing()).containsExactly(true);
     assertThat(store.bytes).isSameAs(newer);
@@ -172,10 +198,14 @@ class AnnouncerTest {
     return new Announcer(time.withZone(ZoneOffset.UTC), store, Optional.of(receiver));
   }
 
-  /** A character a second: x while the alert is on, a dot while all is well, ? while starting. */
+  /**
+   * A character a second: x while the alert is on, a dot while all is well, ? while starting, L
+   * with no leader.
+   */
   private void watch(Announcer announcer, String seconds) throws InterruptedException {
     for (int second : seconds.chars().toArray()) {
-      announcer.step(second == 'x' ? List.of(LAG) : List.of(), second == '.');
+      List<Alert> on = second == 'x' ? List.of(LAG) : List.of();
+      announcer.step(second == 'L' ? List.of(NO_LEADER) : on, second == '.');
       now = now.plusSeconds(1);
     }
   }
