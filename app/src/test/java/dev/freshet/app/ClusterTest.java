@@ -29,7 +29,15 @@ class ClusterTest extends ClusterFixture {
     assertThat(seen.processes()).allSatisfy(it -> assertThat(it.channels()).hasSize(1));
     assertThat(seen.sources()).map(Status.Source::state).containsExactly("streaming");
     assertThat(second.expect(0, "status")).contains("leader", "follower");
-    assertThat(second.expect(1, "backfill", "nothing")).containsIgnoringCase("nothing");
+
+    second.define(
+        Transfers.TABLES,
+        Transfers.SQL
+            + "create dynamic table ids target_lag = '1 second' as select id from accounts;");
+    second.expect(0, "deploy");
+    assertThat(cluster.rows("select count(*) from ids"))
+        .as("landed by both")
+        .containsExactly("100");
 
     TestPipeline onDuckDb = cluster.add("");
     assertThatThrownBy(onDuckDb::startHere)

@@ -32,6 +32,11 @@ public final class ApiClient implements PipelineApi {
   private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(10);
   private static final Duration ANSWER_TIMEOUT = Duration.ofSeconds(30);
 
+  static {
+    // It would send a command again when the connection breaks, perhaps to another process.
+    System.getProperties().putIfAbsent("sun.net.http.retryPost", "false");
+  }
+
   private final String url;
   private final Optional<Secret> token;
 
