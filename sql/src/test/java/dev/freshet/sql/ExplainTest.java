@@ -73,6 +73,15 @@ class ExplainTest {
   }
 
   @Test
+  void doesNotWarnOfATestForOrphans() {
+    Plan plan =
+        Shop.plan(
+            "create test t as select * from orders where customer_id not in (select referrer from customers)");
+
+    assertThat(Explain.of(plan, Shop.table(plan, "T")).warnings()).isEmpty();
+  }
+
+  @Test
   void showsAStreamATestAndATaskWithItsStatements() {
     Plan plan =
         Shop.plan(

@@ -81,6 +81,7 @@ class WarningsTest {
             true,
             true),
         arguments("merge into mirror m using keyed s on m.id = s.id + 1" + UPSERT, true, false),
+        arguments(merge("keyed s", " when matched then delete"), true, true),
         arguments(merge("keyed s", threeClauses), false, true),
         arguments(merge("added s", UPSERT), false, true),
         arguments(
@@ -132,7 +133,7 @@ class WarningsTest {
     List<Problem> warnings = warnings(dimension + "create task t as\n" + closes.formatted("s"));
 
     assertThat(warnings).extracting(warning -> warning.location().line()).containsExactly(3);
-    assertThat(warnings.get(0).message()).contains("inserts no successor");
+    assertThat(warnings.get(0).message()).contains("inserts no successor", IGNORES);
     assertThat(mended(warnings.get(0)).strip())
         .isEqualTo("CREATE HISTORY TABLE DIM ON TABLE CUSTOMERS TRACK (NAME);");
     assertThat(warnings("create stream s on table customers;" + mended(warnings.get(0)))).isEmpty();
@@ -151,7 +152,7 @@ class WarningsTest {
         """
         create task by_hand as select 1;
         create task paused schedule = '1 minute' as select 1; alter task paused suspend;
-        create task forgotten after paused as select 1;
+        create task forgotten after paused as select 1; alter task if exists forgotten suspend;
         """;
 
     List<Problem> warnings = warnings(sql);

@@ -106,7 +106,11 @@ public final class OperatorDescriber {
                 from ->
                     "%s.%s from source %s".formatted(from.schema(), from.table(), from.source()))
             .orElse("the change log");
-    return new Step("capture " + origin, "the current rows", columns, List.of());
+    return new Step(
+        "capture " + origin + RunSteps.writers(plan, table),
+        "the current rows",
+        columns,
+        List.of());
   }
 
   private Step project(Node.Project project, List<Optional<String>> names) {
@@ -266,7 +270,7 @@ public final class OperatorDescriber {
             ? "cross"
             : join.kind().name().toLowerCase(Locale.ROOT);
     String title = kind + " join" + (tests.isEmpty() ? "" : " on " + String.join(" AND ", tests));
-    if (join.keys().isEmpty() && !(join.right() instanceof Node.Clock)) {
+    if (join.keys().isEmpty() && !(join.right() instanceof Node.Clock) && !isOnFailingRows(join)) {
       warnings.add(
           "The %s has no equality between its sides, so it runs on one worker and a change to one side reads all of the other. Add an equality if you can."
               .formatted(Step.shortened(title, 2 * MAX_NAME_LENGTH)));
@@ -284,6 +288,21 @@ public final class OperatorDescriber {
                 ? right.exchanged(
                     join.keys().stream().map(key -> right.columns().get(key.right())).toList())
                 : right));
+  }
+
+  /**
+   * NOT IN pairs the rows that lack a match with one row of facts, and a test has few such rows.
+   */
+  private boolean isOnFailingRows(Node.Join join) {
+    return table.role() == Table.Role.TEST
+        && withoutProjection(join.left()) instanceof Node.Join unmatched
+        && unmatched.kind() == Node.Join.Kind.ANTI
+        && withoutProjection(join.right()) instanceof Node.Aggregate facts
+        && facts.group().isEmpty();
+  }
+
+  private static Node withoutProjection(Node node) {
+    return node instanceof Node.Project project ? withoutProjection(project.input()) : node;
   }
 
   /** Where a side is one table, its own columns get its name. */

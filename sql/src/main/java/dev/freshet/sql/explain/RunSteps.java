@@ -7,6 +7,7 @@ import dev.freshet.sql.syntax.Wording;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Describes the operators that only streams, tasks and tests have. */
@@ -48,6 +49,22 @@ final class RunSteps {
       return step(title, "the failing rows", node, names, List.of());
     }
     return Optional.empty();
+  }
+
+  /** Names the tasks that change a table, as the end of a title. */
+  static String writers(Plan plan, Table table) {
+    String tasks =
+        plan.tasks().stream()
+            .filter(
+                task ->
+                    task.statements().stream()
+                        .map(id -> plan.table(id).orElseThrow().query())
+                        .anyMatch(
+                            query ->
+                                query instanceof Node.Write write && write.target() == table.id()))
+            .map(task -> Wording.name(task.name()))
+            .collect(Collectors.joining(", "));
+    return tasks.isEmpty() ? "" : " and the runs of " + tasks;
   }
 
   private Step write(Node.Write write) {

@@ -22,7 +22,10 @@ import java.util.function.Consumer;
 public final class Loads {
   private static final String DECLARE_TABLE = "Topics and files fill a table of CREATE TABLE.";
 
-  private final Named<Loading.CreateTable> created = new Named<>("declared table", DECLARE_TABLE);
+  private final Named<Loading.CreateTable> created =
+      new Named<>(
+          "declared table",
+          "LIKE copies a table of CREATE TABLE only. For any other, list the columns.");
   private final Named<TableDeclaration> tables = new Named<>("declared table", DECLARE_TABLE);
   private final Named<StageDeclaration> stages = new Named<>("stage", "CREATE STAGE makes one.");
   private final Named<Options> formats =

@@ -30,6 +30,9 @@ final class LostSuccessor {
     }
     String text =
         "This MERGE closes the current row of a changed key and inserts no successor, since a source row fires one clause only."
+            + (review.streamWithIgnoredAction().isPresent()
+                ? " It also ignores METADATA$ACTION, so a deleted key stays current."
+                : "")
             + " A history table keeps every version with no task or stream.";
     return Optional.of(
         historyTable(review, updates)

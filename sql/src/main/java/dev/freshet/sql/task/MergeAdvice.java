@@ -138,25 +138,32 @@ final class MergeAdvice {
         : "";
   }
 
+  private Optional<String> sourceAlias() {
+    if (merge.source() instanceof From.Named named) {
+      return Optional.of(named.alias().name().orElse(named.name().last()));
+    }
+    return merge.source() instanceof From.Derived derived
+        ? derived.alias().name()
+        : Optional.empty();
+  }
+
   private String statement(String source, boolean addsActions) {
-    Optional<String> alias =
-        (merge.source() instanceof From.Named named
-                ? named.alias().name().or(() -> Optional.of(named.name().last()))
-                : merge.source() instanceof From.Derived derived
-                    ? derived.alias().name()
-                    : Optional.<String>empty())
-            .map(Wording::name);
+    Optional<String> alias = sourceAlias().map(Wording::name);
     String action = alias.map(name -> name + ".").orElse("") + ACTION;
     List<String> lines = new ArrayList<>();
     lines.add("MERGE INTO " + merge.text().target());
     lines.add("USING (\n" + source.indent(2) + ")" + alias.map(name -> " " + name).orElse(""));
     lines.add("ON " + merge.text().on());
-    if (addsActions && merge.clauses().stream().anyMatch(Dml.Clause::matched)) {
+    boolean mirrorsDeletes =
+        addsActions
+            && merge.clauses().stream()
+                .anyMatch(clause -> clause.effect().action() == Node.Write.Action.UPDATE);
+    if (mirrorsDeletes) {
       lines.add("WHEN MATCHED AND %s = 'DELETE' THEN DELETE".formatted(action));
     }
     for (Dml.Clause clause : merge.clauses()) {
       String condition = clause.condition().isEmpty() ? "" : " AND " + clause.conditionText();
-      if (addsActions && !clause.matched()) {
+      if (addsActions && !(mirrorsDeletes && clause.matched())) {
         condition =
             " AND %s = 'INSERT'".formatted(action)
                 + (condition.isEmpty() ? "" : " AND (" + clause.conditionText() + ")");

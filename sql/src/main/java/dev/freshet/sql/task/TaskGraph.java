@@ -91,6 +91,10 @@ final class TaskGraph {
     }
   }
 
+  void forgetState(TaskDeclaration task) {
+    resumed.remove(task);
+  }
+
   /** Empty if the SQL neither resumes nor suspends it. */
   Optional<Boolean> resumed(TaskDeclaration task) {
     return Optional.ofNullable(resumed.get(task));
