@@ -80,6 +80,16 @@ final class StageWatcher implements Source {
     Loader loader = new Loader(source.into(), table, log, ledger, spools);
     spools.deleteDrafts();
     loader.resume(assignment.notes(), key -> Optional.ofNullable(list(ledger).get(key)));
+    try {
+      watch(ledger, loader, spools);
+    } finally {
+      // A plan that removes this source may follow its last load at once.
+      spools.deleteUpTo(acknowledged.get());
+    }
+  }
+
+  private void watch(Ledger ledger, Loader loader, SpoolFolder spools)
+      throws IOException, InterruptedException {
     for (long cleared = 0; !stopped; ) {
       Duration pause = visit(ledger, loader);
       if (acknowledged.get() > cleared) {
