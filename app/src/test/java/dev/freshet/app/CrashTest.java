@@ -105,16 +105,7 @@ class CrashTest extends EndToEnd {
     try (Connection connection = database.connect();
         Statement statement = connection.createStatement()) {
       while (trading.get()) {
-        int amount = 1 + random.nextInt(9);
-        statement.execute(
-            """
-            begin;
-            update accounts set balance = balance - %1$d where id = %2$d;
-            select pg_sleep(0.004);
-            update accounts set balance = balance + %1$d where id = %3$d;
-            insert into transfers values (%1$d);
-            commit"""
-                .formatted(amount, random.nextInt(100), random.nextInt(100)));
+        statement.execute(Transfers.one(random, 0.004));
       }
     } catch (SQLException e) {
       throw new IllegalStateException(e);

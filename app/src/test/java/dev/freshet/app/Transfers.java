@@ -126,20 +126,24 @@ final class Transfers implements AutoCloseable {
     }
   }
 
+  /** A transaction that stands half done for so many seconds. */
+  static String one(Random random, double seconds) {
+    return """
+            begin;
+            update accounts set balance = balance - %1$d where id = %2$d;
+            select pg_sleep(%4$s);
+            update accounts set balance = balance + %1$d where id = %3$d;
+            insert into transfers values (%1$d);
+            commit"""
+        .formatted(1 + random.nextInt(9), random.nextInt(100), random.nextInt(100), seconds);
+  }
+
   private void trade() {
     Random random = new Random(1);
     try (Connection connection = database.connect();
         Statement statement = connection.createStatement()) {
       while (going) {
-        statement.execute(
-            """
-            begin;
-            update accounts set balance = balance - %1$d where id = %2$d;
-            select pg_sleep(0.02);
-            update accounts set balance = balance + %1$d where id = %3$d;
-            insert into transfers values (%1$d);
-            commit"""
-                .formatted(1 + random.nextInt(9), random.nextInt(100), random.nextInt(100)));
+        statement.execute(one(random, 0.02));
       }
     } catch (SQLException e) {
       throw new IllegalStateException(e);

@@ -14,7 +14,7 @@ final class ManyTables implements Benchmark {
   private static final int TABLES = 100;
   private static final int PARTITIONS = 12;
   private static final int BUDGET_MEGABYTES = 2048;
-  private static final int ROWS = Integer.getInteger("freshet.rows", 46_000);
+  private static final int ROWS = Integer.getInteger("freshet.rows", 48_000);
 
   /** A kilobyte that does not compress. */
   private static final String NOISE =

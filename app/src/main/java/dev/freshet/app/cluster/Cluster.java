@@ -169,7 +169,6 @@ public final class Cluster implements AutoCloseable {
 
   /** If it was wrong, the process finds itself out of the group and joins again. */
   private void evict(Member dead) {
-
     var unused =
         admin()
             .removeMembersFromConsumerGroup(

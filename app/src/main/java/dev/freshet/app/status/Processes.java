@@ -7,6 +7,4 @@ import java.util.List;
  *
  * @param alerts about them, their disks and their place in Kafka
  */
-public record Processes(List<Status.Process> all, List<Alert> alerts) {
-  public static final Processes UNKNOWN = new Processes(List.of(), List.of());
-}
+public record Processes(List<Status.Process> all, List<Alert> alerts) {}

@@ -165,6 +165,23 @@ class SettingsTest {
     assertThat(mistakes("name: " + "[".repeat(100_000))).startsWith("freshet.yaml:1:");
   }
 
+  @Test
+  void anAdvertisedAddressIsAHostAndAPortAlone() throws IOException {
+    for (String host : List.of("10.0.0.7", "freshet-0.freshet", "[fd00::7]")) {
+      assertThat(
+              read("http: {advertise: 'http://" + host + ":8480/'}")
+                  .http()
+                  .advertise()
+                  .orElseThrow())
+          .hasToString("http://" + host + ":8480");
+    }
+    assertThat(read("http: {advertise: 'http://fd00::7:8480'}").http().advertise().orElseThrow())
+        .as("a pod's IPv6 address")
+        .hasToString("http://[fd00::7]:8480");
+    assertThat(mistakes("http: {advertise: 'http://a:1/api'}")).contains("a host and a port alone");
+    assertThat(mistakes("http: {advertise: 'a:1'}")).contains("http://");
+  }
+
   private String mistakes(String yaml) {
     return catchThrowableOfType(InvalidPipelineException.class, () -> read(yaml)).getMessage();
   }

@@ -51,7 +51,7 @@ class AlertsTest {
                 OptionalLong.of(11),
                 troubles,
                 new Usage(0, Duration.ZERO, Optional.empty())),
-            Processes.UNKNOWN,
+            new Processes(List.of(), List.of()),
             TaskObservation.NONE,
             new TopicSizes(
                 OptionalLong.of(1),
