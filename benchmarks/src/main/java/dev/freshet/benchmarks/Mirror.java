@@ -7,7 +7,8 @@ final class Mirror {
   /** The task is triggered by its stream, once it is resumed. */
   static final String SQL =
       """
-      create table mirror like orders;
+      create table mirror (id number, customer_id number, amount number(12,2), status varchar,
+        ordered_at timestamp_ntz(6), note varchar);
       create stream changes on table orders;
       create task mirror_orders when system$stream_has_data('changes') as
         merge into mirror m

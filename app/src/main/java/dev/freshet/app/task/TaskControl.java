@@ -11,6 +11,7 @@ import dev.freshet.app.status.TaskSummary;
 import dev.freshet.app.status.TestSummary;
 import dev.freshet.connectors.Answers;
 import dev.freshet.connectors.Capture;
+import dev.freshet.connectors.CaptureStatus;
 import dev.freshet.connectors.task.GraphRun;
 import dev.freshet.connectors.task.Scheduler;
 import dev.freshet.connectors.task.TaskStatus;
@@ -41,7 +42,10 @@ import java.util.function.Predicate;
 
 /** The leader's side of {@link TaskApi}. */
 public final class TaskControl implements TaskApi {
-  /** How long to wait for sources that may be down. What has been captured is used after that. */
+  /**
+   * How long to wait for a source that is down, or a deploy that is under way. What has been
+   * captured is used after that.
+   */
   private static final Duration FOR_SOURCES = Duration.ofSeconds(15);
 
   /** A marker takes moments, unless a snapshot or a huge transaction is being captured. */
@@ -204,9 +208,9 @@ public final class TaskControl implements TaskApi {
         try {
           return Optional.of(barrier.get(1, TimeUnit.SECONDS));
         } catch (TimeoutException notYet) {
-          boolean down =
-              capture.status().sources().stream().anyMatch(source -> source.trouble().isPresent());
-          if (System.nanoTime() - began > (down ? FOR_SOURCES : FOR_A_MARKER).toNanos()) {
+
+          if (System.nanoTime() - began
+              > (isBarrierBlocked() ? FOR_SOURCES : FOR_A_MARKER).toNanos()) {
             return Optional.empty();
           }
         }
@@ -216,6 +220,13 @@ public final class TaskControl implements TaskApi {
     } finally {
       barrier.cancel(false);
     }
+  }
+
+  private boolean isBarrierBlocked() {
+    CaptureStatus status = capture.status();
+    return status.sources().stream().anyMatch(source -> source.trouble().isPresent())
+        || (status.planVersion() > 0
+            && plans.latest().filter(plan -> plan.version() > status.planVersion()).isPresent());
   }
 
   /** So that a query right after a run sees it, unless the warehouse is held or far behind. */

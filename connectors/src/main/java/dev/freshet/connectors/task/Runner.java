@@ -123,7 +123,8 @@ final class Runner {
   }
 
   private boolean mayRunSuspended(Task task) {
-    return task.name().equals(graph.name()) && run.cause() == GraphRun.Cause.EXECUTE_TASK;
+    return task.name().equals(graph.name())
+        && (run.cause() == GraphRun.Cause.EXECUTE_TASK || run.attempt() > 1);
   }
 
   private boolean start(Task task, Map<String, String> returnValues) {
@@ -173,7 +174,10 @@ final class Runner {
   /** Gives the finalizer its turn if it has one, and returns whether that is over. */
   private boolean isFinalized() {
     boolean rootRan =
-        run.of(graph.name()).filter(root -> root.run() > 0 || root.state().failed()).isPresent();
+        run.attempt() > 1
+            || run.of(graph.name())
+                .filter(root -> root.run() > 0 || root.state().failed())
+                .isPresent();
     Optional<Task> finalizer = graph.finalizer().filter(task -> run.of(task.name()).isEmpty());
     return !rootRan || finalizer.isEmpty() || (begin(finalizer.get()) && run.executing().isEmpty());
   }

@@ -261,7 +261,9 @@ public final class Scheduler implements MarkerHook, AutoCloseable {
   @Override
   public void close() {
     closed = true;
-    RefusedException gone = new RefusedException("This process has stopped leading the pipeline.");
+    RefusedException gone =
+        new RefusedException(
+            "This process has stopped leading the pipeline. What had begun goes on under the next leader: see `freshet status`.");
     requests.forEach(request -> request.answer().completeExceptionally(gone));
     settlings.forEach(settling -> settling.answer().completeExceptionally(gone));
   }

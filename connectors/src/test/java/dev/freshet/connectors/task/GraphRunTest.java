@@ -81,6 +81,20 @@ class GraphRunTest extends SchedulerFixture {
   }
 
   @Test
+  void aRunWhoseRootIsSuspendedMeanwhileStillRetriesAndIsFinalized() {
+    sql.stream("S", "T");
+    sql.task("ROOT", ON_DATA).drains("S").policy(1, 0);
+    sql.task("END", finalizing("ROOT"));
+    deploy();
+    leader.workers.failing.add("ROOT");
+    leader.insert("T", 1);
+    leader.pass(0.2);
+    setResumed("ROOT", false);
+    leader.pass(5);
+    assertThat(leader.runs()).containsExactly("ROOT FAILED", "ROOT FAILED", "END SUCCEEDED");
+  }
+
+  @Test
   void theRootsTimeoutCoversTheGraphUnlessATaskHasItsOwn() {
     sql.task("ROOT", MANUAL).waits(6).timeout(10);
     sql.task("LATE", after("ROOT")).waits(6);
