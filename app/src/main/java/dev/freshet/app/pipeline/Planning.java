@@ -4,11 +4,9 @@ import dev.freshet.connectors.Sources;
 import dev.freshet.schemas.PipelineKafka;
 import dev.freshet.schemas.plan.Limits;
 import dev.freshet.schemas.plan.Plan;
-import dev.freshet.schemas.plan.QualifiedName;
 import dev.freshet.schemas.source.SourceTable;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 
 /** The steps from SQL to a plan. Override one to deploy something other than the usual. */
 interface Planning {
@@ -28,28 +26,4 @@ interface Planning {
 
   /** Throws to refuse a plan that is about to be stored. */
   default void check(Plan plan) {}
-
-  /** Gives the tables a new generation, and with them those that are built on them. */
-  static Planning rebuilding(Set<QualifiedName> names) {
-    return new Planning() {
-      @Override
-      public Plan plan(
-          Definition definition,
-          List<SourceTable> catalog,
-          Optional<Plan> previous,
-          Limits limits) {
-        return definition.plan(catalog, previous.map(plan -> without(plan, names)), limits);
-      }
-    };
-  }
-
-  private static Plan without(Plan plan, Set<QualifiedName> names) {
-    return new Plan(
-        plan.version(),
-        plan.tables().stream().filter(table -> !names.contains(table.name())).toList(),
-        plan.nextTableId(),
-        plan.generations(),
-        plan.topics(),
-        plan.tasks());
-  }
 }

@@ -14,12 +14,6 @@ import java.util.List;
  * @param exact false for a source's table whose rows are known to need a snapshot all the same
  */
 public record Succession(int table, List<Expr> columns, int founder, boolean exact) {
-  /**
-   * How many epochs with no changes follow the deploy of a plan that has new successors. The state
-   * moves in them, and they are not reported.
-   */
-  public static final int EMPTY_EPOCHS = 2;
-
   public Succession {
     columns = List.copyOf(columns);
   }
