@@ -21,6 +21,7 @@ final class Failover implements Benchmark {
   private static final int PARTITIONS = 3;
   private static final long PROBE_MILLIS = 20;
   private static final long READ_MILLIS = 100;
+  private static final long WARM_UP_MILLIS = 15_000;
   private static final int USUAL_READS = 50;
   private static final double TARGET_SECONDS = 1;
   private static final double GIVE_UP_SECONDS = 180;
@@ -65,6 +66,7 @@ final class Failover implements Benchmark {
       FutureTask<Boolean> writer = new FutureTask<>(() -> write(database));
       new Thread(writer, "probes").start();
       resources.add(() -> writing = false);
+      Thread.sleep(WARM_UP_MILLIS);
       double usual = usualLag();
       double leader = secondsToBeFresh(/* killsLeader= */ true, usual);
       addProcess.call();
