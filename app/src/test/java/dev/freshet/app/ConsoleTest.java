@@ -220,7 +220,7 @@ class ConsoleTest extends EndToEnd {
     browser.awaitText(".box", "report_231 row", MARKUP);
     assertThat(browser.text(".box").lines()).hasSize(107);
     assertThat(browser.evaluate(OVERLAPPING_BOXES).asInt()).isZero();
-    browser.awaitText("#panel", "Latest plans", "deploy (live)");
+    browser.awaitText("#panel", "Latest plans", "Plan 2, live");
     browser.screenshot("hundred");
     browser.click(".box[title^=report_7]");
     browser.awaitText("#panel h2", "report_7");

@@ -33,7 +33,7 @@ export function overview() {
       ['Standbys', (process) => process.standbys ?? '?', 'number'],
     ], status.processes)),
     pipeline.plans.length > 0 && section('Latest plans', facts(...pipeline.plans.slice(-3).toReversed().map((plan) =>
-      [`${plan.version}, ${when(plan.time)}`, [h('strong', {}, plan.label ?? plan.cause), ` (${words(plan.state)}) ${plan.change}`]]))),
+      [`Plan ${plan.version}, ${plan.state}`, [h('strong', {}, plan.label ?? plan.cause), ` ${when(plan.time)}`, h('p', { class: 'muted' }, plan.change)]]))),
     section('About', facts(['Freshet', status.version], ['Kafka', status.kafka], ['Schema Registry', status.schemaRegistry])),
   ];
 }

@@ -111,7 +111,7 @@ function judgeTable(table) {
 function judgeStream(stream) {
   if (stream.rows == null) return { line: 'building' };
   const age = stream.oldestChangeAgeSeconds;
-  return { tone: 'ok', line: `${count(stream.rows)} unread`, figure: age == null ? '' : `${seconds(age)} old` };
+  return { tone: 'ok', line: `${count(stream.rows)} unread`, figure: age == null ? 'empty' : `${seconds(age)} old` };
 }
 
 function judgeTask(task) {

@@ -1,4 +1,4 @@
-// The top of the page, and the browser's tab: the state of the pipeline at a glance.
+// The top and the foot of the page, and the browser's tab: the state of the pipeline at a glance.
 import { $, h, patch } from './dom.js';
 import { count, counted, seconds, words } from './format.js';
 import { strictestTarget } from './panel.js';
@@ -24,7 +24,9 @@ export function renderTop(view) {
     h('a', { href: href(each), 'aria-current': each === view && 'page' }, each, badges[each] > 0 && h('b', {}, count(badges[each])))));
   patch($('banner'), failure
     ? h('p', { class: 'bad' }, failure, status && ' This is the last that was seen of it.', ' Trying again.')
-    : worst && h('a', { class: toneOf(worst), href: href('alerts') }, h('strong', {}, words(worst.name)), ' ', worst.message));
+    : worst
+      ? h('a', { class: toneOf(worst), href: href('alerts') }, h('strong', {}, words(worst.name)), ' ', worst.message)
+      : h('p', { class: 'calm' }, status ? 'No alert is on.' : 'Connecting…'));
   if (status) patch($('figures'), figures(status));
 }
 
