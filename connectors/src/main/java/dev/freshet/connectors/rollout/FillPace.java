@@ -11,6 +11,7 @@ import java.util.Optional;
 final class FillPace {
   static final int FEWEST_ROWS = 250;
   static final int MOST_ROWS = 500_000;
+  private static final double NANOS_FOR_FEWEST_ROWS = 100e6;
   private static final int FIRST_ROWS = 1_000;
   private static final int ROUNDS_PER_PROBE = 6;
   private static final Duration LEAST_ALLOWANCE = Duration.ofMillis(60);
@@ -47,6 +48,8 @@ final class FillPace {
     sinceProbe++;
     double factor =
         Math.max((double) leastAllowanceNanos, usualNanos / 2) / Math.max(1, nanos - usualNanos);
-    rows = Math.max(FEWEST_ROWS, Math.min(MOST_ROWS, given * Math.max(0.5, Math.min(2, factor))));
+    // Under a backlog rounds are slow whatever they give, so giving less would only add rounds.
+    double fewest = FEWEST_ROWS * Math.max(1, usualNanos / NANOS_FOR_FEWEST_ROWS);
+    rows = Math.min(MOST_ROWS, Math.max(fewest, given * Math.max(0.5, Math.min(2, factor))));
   }
 }

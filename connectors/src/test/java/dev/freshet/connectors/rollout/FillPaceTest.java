@@ -25,6 +25,14 @@ class FillPaceTest {
   }
 
   @Test
+  void underABacklogSlowRoundsStillGiveManyRows() {
+    FillPace pace = new FillPace(Optional.empty());
+    pace.took(0, Duration.ofSeconds(2));
+    pace.took(pace.rows(), Duration.ofSeconds(9));
+    assertThat(pace.rows()).isEqualTo(5_000);
+  }
+
+  @Test
   void workersThatFallBehindGetFewerRowsButNeverNone() {
     FillPace pace = new FillPace(Optional.empty());
     pace.took(0, Duration.ofMillis(100));
