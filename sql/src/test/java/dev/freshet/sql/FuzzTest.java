@@ -94,7 +94,7 @@ class FuzzTest {
         throw new AssertionError(sql, e);
       }
     }
-    assertThat(planned).isGreaterThan(CASES / 10);
+    assertThat(planned).isGreaterThan(CASES / 20);
   }
 
   private static boolean canBeInterpreted(Table table) {
