@@ -33,7 +33,7 @@ final class Backlog implements Benchmark {
         return List.of(
             Figure.of("bare Debezium engine", bare, "rows/s"),
             Figure.of("Freshet, source table and aggregate visible", rate, "rows/s"),
-            Figure.of("ratio", rate / bare, "").atLeast(0.4),
+            Figure.of("ratio", rate / bare, "").atLeast(0.6),
             Figure.of("Freshet's CPU time", cpu, "s"),
             product.peakMemory());
       }

@@ -1,7 +1,6 @@
 package dev.freshet.benchmarks;
 
 import dev.freshet.embedded.EmbeddedPostgres;
-import java.io.IOException;
 import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.sql.Connection;
@@ -61,23 +60,12 @@ final class Database implements AutoCloseable {
    * connected, meets all the changes as a backlog, and no start-up falls into a timing.
    */
   void buildBacklog(String sql) throws Exception {
-    String sender = numbers("select pid from pg_stat_replication").get(0).toPlainString();
-    signal("-STOP", sender);
+    long sender = numbers("select pid from pg_stat_replication").get(0).longValueExact();
+    Signal.STOP.sendTo(sender);
     try {
       run(sql);
     } finally {
-      signal("-CONT", sender);
-    }
-  }
-
-  private static void signal(String signal, String process)
-      throws IOException, InterruptedException {
-    if (new ProcessBuilder("sh", "-c", "kill \"$0\" \"$1\"", signal, process)
-            .inheritIO()
-            .start()
-            .waitFor()
-        != 0) {
-      throw new IOException("Cannot send " + signal + " to Postgres's log sender");
+      Signal.CONT.sendTo(sender);
     }
   }
 

@@ -59,7 +59,7 @@ final class Latency implements Benchmark {
                 database.numbers("select count(*) from pgbench_history").get(0).doubleValue()
                     / seconds,
                 "tx/s");
-        return Stream.concat(Stream.of(rate), Probes.figures(delays, WARM_UP_PROBES, 1000).stream())
+        return Stream.concat(Stream.of(rate), Probes.figures(delays, WARM_UP_PROBES, 500).stream())
             .toList();
       }
     }

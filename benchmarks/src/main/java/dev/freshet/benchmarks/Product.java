@@ -90,7 +90,7 @@ public final class Product implements AutoCloseable {
     }
   }
 
-  private boolean isReady() throws InterruptedException {
+  public boolean isReady() throws InterruptedException {
     try {
       return http.send(
                   HttpRequest.newBuilder(address.resolve("/readyz")).build(),
@@ -108,14 +108,19 @@ public final class Product implements AutoCloseable {
   }
 
   /** Replaces the SQL, and returns when it is live. It starts no JVM, which would take a core. */
-  void deploy(String sql) throws IOException, InterruptedException {
+  public void deploy(String sql) throws IOException, InterruptedException {
+    beginDeploy(sql);
+    catchUp();
+  }
+
+  /** Returns once the leader has stored the plan. */
+  public void beginDeploy(String sql) throws IOException, InterruptedException {
     Files.writeString(folder.resolve("pipeline.sql"), sql);
     JsonNode answer =
         post("/api/deploy", Map.of("files", List.of(Map.of("name", "pipeline.sql", "text", sql))));
     require(
-        answer.path("proposal").path("verdict").asText().equals("ACCEPTED"),
+        answer.path("proposal").path("verdict").asText().matches("ACCEPTED|UNCHANGED"),
         "The deploy gives " + answer);
-    catchUp();
   }
 
   public JsonNode rows(String query) throws IOException, InterruptedException {
@@ -141,7 +146,14 @@ public final class Product implements AutoCloseable {
         query + " gives " + actual + " and should give " + expected);
   }
 
-  JsonNode status() throws IOException, InterruptedException {
+  /**
+   * Runs another command of the launcher in the pipeline's folder, and requires that it succeed.
+   */
+  public void command(String... arguments) throws IOException, InterruptedException {
+    require(launch(folder, arguments).waitFor() == 0, arguments[0] + " failed");
+  }
+
+  public JsonNode status() throws IOException, InterruptedException {
     return JSON.readTree(
         http.send(
                 HttpRequest.newBuilder(address.resolve("/api/status")).build(),
@@ -149,11 +161,15 @@ public final class Product implements AutoCloseable {
             .body());
   }
 
-  URI address() {
+  public URI address() {
     return address;
   }
 
-  void kill() {
+  public ProcessHandle handle() {
+    return process.toHandle();
+  }
+
+  public void kill() {
     process.destroyForcibly().onExit().join();
   }
 
@@ -163,7 +179,7 @@ public final class Product implements AutoCloseable {
   }
 
   public Usage usage() {
-    return new Usage(process.toHandle());
+    return new Usage(handle());
   }
 
   Figure peakMemory() {

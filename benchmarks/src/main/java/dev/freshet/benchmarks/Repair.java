@@ -1,6 +1,5 @@
 package dev.freshet.benchmarks;
 
-import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -27,7 +26,6 @@ final class Repair implements Benchmark {
       database.run("alter table probes replica identity full");
       try (Product product =
           new Product(folder, database.source("orders, probes", "") + Orders.BY_DAY)) {
-        Path pipeline = folder.resolve("pipeline");
         product.catchUp();
         database.buildBacklog(
             Orders.inTransactions(
@@ -36,7 +34,7 @@ final class Repair implements Benchmark {
 
         FutureTask<Double> replaying =
             new FutureTask<>(
-                () -> Stopwatch.seconds(() -> command(pipeline, "replay", "--into", "again")));
+                () -> Stopwatch.seconds(() -> product.command("replay", "--into", "again")));
         new Thread(replaying, "replay").start();
         double slowestProbe = 0;
         while (!replaying.isDone()) {
@@ -50,7 +48,7 @@ final class Repair implements Benchmark {
             database.numbers("select count(*), sum(amount) from orders"));
 
         double copy = Stopwatch.seconds(() -> copyLog(product.kafka()));
-        double reconcile = Stopwatch.seconds(() -> command(pipeline, "reconcile"));
+        double reconcile = Stopwatch.seconds(() -> product.command("reconcile"));
         return List.of(
             Figure.of("live, from a backlog", ROWS / live, "rows/s"),
             Figure.of("replay, with its start and its clearing up", ROWS / replay, "rows/s"),
@@ -60,13 +58,6 @@ final class Repair implements Benchmark {
             Figure.of("reconcile", ROWS / reconcile, "rows/s"),
             product.peakMemory());
       }
-    }
-  }
-
-  private static void command(Path pipeline, String... arguments)
-      throws IOException, InterruptedException {
-    if (Product.launch(pipeline, arguments).waitFor() != 0) {
-      throw new IOException(arguments[0] + " failed. See " + pipeline.resolve("freshet.log"));
     }
   }
 
