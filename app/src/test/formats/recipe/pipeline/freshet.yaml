@@ -1,3 +1,4 @@
 name: formats
 partitions: 2
 http: {port: 0}
+retention: {tables: forever}

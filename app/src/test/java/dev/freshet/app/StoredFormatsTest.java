@@ -49,7 +49,7 @@ class StoredFormatsTest extends EndToEnd {
 
   /** Logs and leftovers, which name the machine that wrote them. */
   private static final Pattern NOT_DATA =
-      Pattern.compile("log|.*/(LOG(\\.old.*)?|registry-port|scratch/.*)");
+      Pattern.compile("log|.*/(LOG(\\.old.*)?|(registry-)?port|scratch/.*)");
 
   @Test
   @Order(1)
@@ -82,6 +82,7 @@ class StoredFormatsTest extends EndToEnd {
   @Test
   void thisReleaseOpensItsFixtureAndRefusesANewerOne() throws Exception {
     FolderArchive.unpack(CURRENT, name -> false, root);
+    assertTheWarehouseOpens();
     goOn();
 
     Map<String, Object> kafka =
@@ -107,6 +108,7 @@ class StoredFormatsTest extends EndToEnd {
   @MethodSource("fixtures")
   void everyReleasesFixtureOpens(Path fixture) throws Exception {
     FolderArchive.unpack(fixture, name -> false, root);
+    assertTheWarehouseOpens();
     goOn();
   }
 
@@ -118,11 +120,22 @@ class StoredFormatsTest extends EndToEnd {
     goOn();
   }
 
+  @Tag("extended")
+  @ParameterizedTest
+  @MethodSource("fixtures")
+  void everyReleasesTopicsRestoreTheWarehouseToo(Path fixture) throws Exception {
+    FolderArchive.unpack(fixture, name -> name.matches(".*\\.freshet/(state|warehouse)/.*"), root);
+    goOn();
+  }
+
+  private void assertTheWarehouseOpens() {
+    assertThat(freshet.rows("select count(*) from freshet_errors")).containsExactly("1");
+  }
+
   /** The database is a new one, so its source needs a backfill. Only the differences flow. */
   private void goOn() throws Exception {
     runInDatabase("database.sql", "before.sql", "after.sql");
     freshet.expect(0, "check", "--offline");
-    assertThat(freshet.rows("select count(*) from freshet_errors")).containsExactly("1");
     freshet.write("landing/second.csv", "3,2\n");
     freshet.start();
     freshet.expect(0, "backfill", "pg");
@@ -131,13 +144,29 @@ class StoredFormatsTest extends EndToEnd {
 
     for (String line : Files.readAllLines(root.resolve("expected.txt"))) {
       String[] check = line.split(" => ", -1);
-      assertThat(freshet.rows(check[0]))
-          .as(check[0])
-          .containsExactlyInAnyOrder(check[1].split(" ", -1));
+      assertThat(rows(check[0])).as(check[0]).containsExactlyInAnyOrder(check[1].split(" ", -1));
     }
-    assertThat(freshet.expect(0, "plans")).contains("a second plan");
+    assertThat(freshet.expect(0, "plans").lines())
+        .filteredOn(plan -> plan.contains("building"))
+        .as("no plan since the fixture's has built a table")
+        .last()
+        .asString()
+        .contains("a second plan");
     // Planning the same SQL anew must give the same operators, or an upgrade would rebuild tables.
     assertThat(freshet.expect(0, "deploy", "--dry-run")).doesNotContain("build");
+  }
+
+  /** Those of a query, or for "stream NAME" the stream's, each up to its action. */
+  private List<String> rows(String what) {
+    if (!what.startsWith("stream ")) {
+      return freshet.rows(what);
+    }
+    return freshet
+        .expect(0, "stream", "read", what.substring("stream ".length()), "--format", "csv")
+        .lines()
+        .skip(1)
+        .map(row -> row.replaceFirst("(INSERT|DELETE).*", "$1"))
+        .toList();
   }
 
   /** Every fixture has the same name, and a slot belongs to the whole server. */
