@@ -1,28 +1,23 @@
 package dev.freshet.connectors.mysql;
 
 import com.github.shyiko.mysql.binlog.network.SSLMode;
+import dev.freshet.schemas.TlsFiles;
 import java.io.IOException;
-import java.io.InputStream;
 import java.net.Socket;
 import java.net.SocketException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
-import java.security.KeyStore;
-import java.security.cert.Certificate;
-import java.security.cert.CertificateFactory;
 import java.security.cert.X509Certificate;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import javax.net.ssl.KeyManager;
-import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLParameters;
 import javax.net.ssl.SSLSocket;
 import javax.net.ssl.TrustManager;
-import javax.net.ssl.TrustManagerFactory;
 import javax.net.ssl.X509TrustManager;
+import org.jspecify.annotations.Nullable;
 
 /** A URL's TLS parameters, applied alike to the driver's connections and to the log's. */
 final class Tls {
@@ -126,35 +121,18 @@ final class Tls {
     return mode == SSLMode.VERIFY_CA || mode == SSLMode.VERIFY_IDENTITY;
   }
 
-  private TrustManager[] trustManagers() throws IOException, GeneralSecurityException {
+  /** Null stands for the JVM's own authorities. */
+  private TrustManager @Nullable [] trustManagers() throws IOException, GeneralSecurityException {
     if (!verifies()) {
       return new TrustManager[] {new Unverified()};
     }
-    KeyStore trusted = null;
-    if (authority.isPresent()) {
-      trusted = KeyStore.getInstance("PKCS12");
-      trusted.load(null, null);
-      try (InputStream in = Files.newInputStream(Path.of(authority.get()))) {
-        for (Certificate one : CertificateFactory.getInstance("X.509").generateCertificates(in)) {
-          trusted.setCertificateEntry("authority" + trusted.size(), one);
-        }
-      }
-    }
-    TrustManagerFactory factory =
-        TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
-    factory.init(trusted);
-    return factory.getTrustManagers();
+    return authority.isPresent() ? TlsFiles.trust(Path.of(authority.get())) : null;
   }
 
   private KeyManager[] keyManagers() throws IOException, GeneralSecurityException {
-    if (keystore.isEmpty()) {
-      return new KeyManager[0];
-    }
-    char[] password = keystorePassword.toCharArray();
-    KeyManagerFactory factory =
-        KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
-    factory.init(KeyStore.getInstance(Path.of(keystore.get()).toFile(), password), password);
-    return factory.getKeyManagers();
+    return keystore.isPresent()
+        ? TlsFiles.keys(Path.of(keystore.get()), keystorePassword)
+        : new KeyManager[0];
   }
 
   /** PREFERRED and REQUIRED mean encryption without a check of who is at the other end. */

@@ -1,19 +1,13 @@
 package dev.freshet.schemas.registry;
 
+import dev.freshet.schemas.TlsFiles;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
-import java.security.KeyStore;
-import java.security.cert.Certificate;
-import java.security.cert.CertificateException;
-import java.security.cert.CertificateFactory;
 import javax.net.ssl.KeyManager;
-import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManager;
-import javax.net.ssl.TrustManagerFactory;
 
 /** Loads the certificates that a registry's settings name. */
 final class RegistryTls {
@@ -33,31 +27,16 @@ final class RegistryTls {
   }
 
   private static KeyManager[] keys(RegistrySettings.KeyStoreFile store) {
-    char[] password = store.password().reveal().toCharArray();
     try {
-      KeyManagerFactory factory =
-          KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
-      factory.init(KeyStore.getInstance(store.file().toFile(), password), password);
-      return factory.getKeyManagers();
-    } catch (IOException | GeneralSecurityException | IllegalArgumentException e) {
+      return TlsFiles.keys(store.file(), store.password().reveal());
+    } catch (IOException | GeneralSecurityException e) {
       throw unreadable(store.file(), "a PKCS #12 or JKS key store", e);
     }
   }
 
   private static TrustManager[] trust(Path pemFile) {
-    try (InputStream in = Files.newInputStream(pemFile)) {
-      KeyStore trusted = KeyStore.getInstance(KeyStore.getDefaultType());
-      trusted.load(null, null);
-      for (Certificate one : CertificateFactory.getInstance("X.509").generateCertificates(in)) {
-        trusted.setCertificateEntry("authority-" + trusted.size(), one);
-      }
-      if (trusted.size() == 0) {
-        throw new CertificateException("it holds none");
-      }
-      TrustManagerFactory factory =
-          TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
-      factory.init(trusted);
-      return factory.getTrustManagers();
+    try {
+      return TlsFiles.trust(pemFile);
     } catch (IOException | GeneralSecurityException e) {
       throw unreadable(pemFile, "certificates in PEM", e);
     }
