@@ -95,7 +95,7 @@ public final class Conversions {
 
   private static Function<String, Object> floating(ColumnType from) {
     if (from.family() == Family.FLOAT) {
-      return Double::valueOf;
+      return Numbers::storedFloating;
     }
     return from.family() == Family.MONEY
         ? text -> decimal(text, from).doubleValue()

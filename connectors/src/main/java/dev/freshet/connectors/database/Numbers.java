@@ -4,7 +4,6 @@ import dev.freshet.schemas.row.ByteWriter;
 import dev.freshet.schemas.row.ValueCodec;
 import dev.freshet.schemas.type.DataType;
 import java.math.BigDecimal;
-import java.math.BigInteger;
 import java.math.RoundingMode;
 
 /** Reads numbers as databases spell them. */
@@ -56,8 +55,17 @@ public final class Numbers {
 
   /** The symbols and separators depend on lc_monetary, but the digits are all there is to it. */
   public static BigDecimal money(String text, int decimals) {
-    BigDecimal amount = new BigDecimal(new BigInteger(text.replaceAll("[^0-9]", "")), decimals);
+    BigDecimal amount = decimal(text.replaceAll("[^0-9]", "")).movePointLeft(decimals);
     return text.contains("-") || text.contains("(") ? amount.negate() : amount;
+  }
+
+  /** The value of a floating-point column, which keeps the sign of a zero. */
+  static double storedFloating(String text) {
+    try {
+      return Double.parseDouble(text);
+    } catch (NumberFormatException e) {
+      throw new Misfit("it is not a number");
+    }
   }
 
   static double floating(String text) {

@@ -1,5 +1,6 @@
 package dev.freshet.connectors.mysql;
 
+import dev.freshet.connectors.database.Misfit;
 import java.math.BigDecimal;
 import java.util.Base64;
 import java.util.List;
@@ -27,37 +28,67 @@ final class BinaryJson {
   /** How far the point may be from the digits before the server writes an exponent. */
   private static final int PLAIN_DIGITS = 15;
 
-  private final byte[] bytes;
-  private final int end;
+  /** The server allows 100. */
+  private static final int MOST_LEVELS = 200;
+
   private final StringBuilder json = new StringBuilder();
 
-  private BinaryJson(byte[] bytes, int end) {
-    this.bytes = bytes;
-    this.end = end;
+  /** No byte is read twice, unless damaged offsets make values overlap or hold themselves. */
+  private long unread;
+
+  private int level;
+
+  private BinaryJson(int length) {
+    unread = length;
   }
 
+  /** Throws {@link Misfit} if the value is damaged, which spoils no other of its event. */
   static String spell(byte[] bytes, int from, int to) {
     // What old rows get when a NOT NULL column is added.
     if (from == to) {
       return "null";
     }
-    BinaryJson document = new BinaryJson(bytes, to);
-    document.value(bytes[from], from + 1);
+    BinaryJson document = new BinaryJson(to - from);
+    try {
+      document.value(bytes[from], new Cursor(bytes, from + 1, to));
+    } catch (DamagedEventException e) {
+      throw damaged();
+    }
     return document.json.toString();
   }
 
-  private void value(int type, int at) {
-    switch (type) {
-      case SMALL_OBJECT, LARGE_OBJECT -> container(at, type == LARGE_OBJECT ? 4 : 2, true);
-      case SMALL_ARRAY, LARGE_ARRAY -> container(at, type == LARGE_ARRAY ? 4 : 2, false);
-      case LITERAL -> json.append(LITERALS.get(bytes[at]));
-      case INT16, INT32, INT64 -> json.append(LogValues.signed(bytes, at, at + width(type)));
-      case UINT16, UINT32, UINT64 -> json.append(LogValues.unsigned(bytes, at, at + width(type)));
-      case DOUBLE -> floating(Double.longBitsToDouble(Cursor.littleEndian(bytes, at, at + 8)));
-      case STRING -> string(sized(at));
-      case OPAQUE -> opaque(bytes[at] & 0xFF, sized(at + 1));
-      default -> throw new IllegalStateException("The log has a JSON value of type " + type);
+  private static Misfit damaged() {
+    return new Misfit("its stored JSON is damaged");
+  }
+
+  private void spend(long count) {
+    unread -= count;
+    if (count < 0 || unread < 0) {
+      throw damaged();
     }
+  }
+
+  private void value(int type, Cursor in) {
+    switch (type) {
+      case SMALL_OBJECT, LARGE_OBJECT -> container(in, type == LARGE_OBJECT ? 4 : 2, true);
+      case SMALL_ARRAY, LARGE_ARRAY -> container(in, type == LARGE_ARRAY ? 4 : 2, false);
+      case LITERAL -> literal(in.readInt(1));
+      case INT16, INT32, INT64 ->
+          json.append(LogValues.signed(in.bytes(), in.skip(width(type)), in.position()));
+      case UINT16, UINT32, UINT64 ->
+          json.append(LogValues.unsigned(in.bytes(), in.skip(width(type)), in.position()));
+      case DOUBLE -> floating(Double.longBitsToDouble(in.readLong(8)));
+      case STRING -> string(sized(in));
+      case OPAQUE -> opaque(in.readInt(1), sized(in));
+      default -> throw damaged();
+    }
+  }
+
+  private void literal(int number) {
+    if (number >= LITERALS.size()) {
+      throw damaged();
+    }
+    json.append(LITERALS.get(number));
   }
 
   /** Of a value that may stand in its entry, in place of an offset. */
@@ -69,42 +100,50 @@ final class BinaryJson {
     };
   }
 
-  private void container(int start, int offsetWidth, boolean keyed) {
-    Cursor entries = new Cursor(bytes, start, end);
+  private void container(Cursor start, int offsetWidth, boolean keyed) {
+    if (++level > MOST_LEVELS) {
+      throw damaged();
+    }
+    Cursor entries = start.from(0);
     int count = entries.readInt(offsetWidth);
     entries.skip(offsetWidth);
-    Cursor keys = entries.slice(keyed ? count * (offsetWidth + 2) : 0);
+    int keyWidth = keyed ? offsetWidth + 2 : 0;
+    spend((long) count * (keyWidth + 1 + offsetWidth));
+    Cursor keys = entries.slice(count * keyWidth);
     json.append(keyed ? '{' : '[');
     for (int i = 0; i < count; i++) {
       json.append(i == 0 ? "" : ", ");
       if (keyed) {
-        int key = start + keys.readInt(offsetWidth);
-        string(new Cursor(bytes, key, key + keys.readInt(2)));
+        Cursor key = start.from(keys.readInt(offsetWidth)).slice(keys.readInt(2));
+        spend(key.remaining());
+        string(key);
         json.append(": ");
       }
       int type = entries.readInt(1);
       value(
           type,
           width(type) <= offsetWidth
-              ? entries.skip(offsetWidth)
-              : start + entries.readInt(offsetWidth));
+              ? entries.slice(offsetWidth)
+              : start.from(entries.readInt(offsetWidth)));
     }
     json.append(keyed ? '}' : ']');
+    level--;
   }
 
   /** What follows a length that has seven bits in each byte. */
-  private Cursor sized(int at) {
-    Cursor in = new Cursor(bytes, at, end);
+  private Cursor sized(Cursor in) {
     int length = 0;
     for (int shift = 0, part = 0x80; part >= 0x80; shift += 7) {
+      spend(1);
       part = in.readInt(1);
       length |= (part & 0x7F) << shift;
     }
+    spend(length);
     return in.slice(length);
   }
 
   private void string(Cursor value) {
-    quote(Charsets.UTF8.decode(bytes, value.position(), value.position() + value.remaining()));
+    quote(Charsets.UTF8.decode(value.bytes(), value.skip(value.remaining()), value.position()));
   }
 
   private void quote(String text) {
@@ -131,7 +170,9 @@ final class BinaryJson {
   }
 
   private void floating(double value) {
-    if (value == 0) {
+    if (!Double.isFinite(value)) {
+      throw damaged();
+    } else if (value == 0) {
       json.append(value);
       return;
     }
@@ -150,8 +191,8 @@ final class BinaryJson {
       case 246 -> {
         int precision = value.readInt(1);
         int scale = value.readInt(1);
-        int from = value.position();
-        json.append(LogValues.decimal(bytes, from, from + value.remaining(), precision, scale));
+        int from = Cell.decimal(precision, scale).skip(value);
+        json.append(LogValues.decimal(value.bytes(), from, value.position(), precision, scale));
       }
       case 10 -> quote(Temporals.dateInJson(value.readLong(8)));
       case 11 -> quote(Temporals.timeInJson(value.readLong(8)));

@@ -86,10 +86,16 @@ record Cell(
   }
 
   private static Cell timed(Kind kind, int width, int scale) {
+    if (scale > Temporals.MICRO_DIGITS) {
+      throw new DamagedEventException("has a time with " + scale + " decimals");
+    }
     return new Cell(Set.of(kind), false, width + (scale + 1) / 2, 0, scale, List.of());
   }
 
-  private static Cell decimal(int precision, int scale) {
+  static Cell decimal(int precision, int scale) {
+    if (precision == 0 || scale > precision) {
+      throw new DamagedEventException("has a DECIMAL(%d,%d)".formatted(precision, scale));
+    }
     int width = bytesFor(precision - scale) + bytesFor(scale);
     return new Cell(Set.of(Kind.DECIMAL), false, width, precision, scale, List.of());
   }

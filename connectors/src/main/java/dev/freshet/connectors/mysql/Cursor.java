@@ -49,7 +49,7 @@ final class Cursor {
   /** Returns where the skipped bytes start. */
   int skip(int count) {
     if (count < 0 || count > remaining()) {
-      throw new IllegalStateException("An event of the binary log ends too early");
+      throw new DamagedEventException("ends too early");
     }
     position += count;
     return position - count;
@@ -69,7 +69,13 @@ final class Cursor {
     return switch (first) {
       case 0xFC -> readInt(2);
       case 0xFD -> readInt(3);
-      case 0xFE -> Math.toIntExact(readLong(8));
+      case 0xFE -> {
+        long value = readLong(8);
+        if (value < 0 || value > Integer.MAX_VALUE) {
+          throw new DamagedEventException("has an impossible length");
+        }
+        yield (int) value;
+      }
       default -> first;
     };
   }
@@ -80,6 +86,13 @@ final class Cursor {
 
   Cursor slice(int length) {
     return new Cursor(bytes, skip(length), position);
+  }
+
+  /** What is ahead, from so many bytes on. This cursor stays where it is. */
+  Cursor from(int offset) {
+    Cursor other = new Cursor(bytes, position, limit);
+    other.skip(offset);
+    return other;
   }
 
   byte[] rest() {

@@ -62,11 +62,16 @@ final class LogValues {
   }
 
   private static List<String> labels(MySqlType type, Cell cell, Charsets charsets) {
-    return type.hasDoubtfulLabels()
-        ? cell.labels().stream()
-            .map(label -> charsets.of(type).decode(label, 0, label.length))
-            .toList()
-        : type.labels();
+    if (!type.hasDoubtfulLabels()) {
+      return type.labels();
+    }
+    try {
+      return cell.labels().stream()
+          .map(label -> charsets.of(type).decode(label, 0, label.length))
+          .toList();
+    } catch (Misfit e) {
+      throw new DamagedEventException("has a label that is not text in " + type.charset());
+    }
   }
 
   /** Outside strict mode a wrong label is stored as 0, which reads as an empty string. */
@@ -89,7 +94,7 @@ final class LogValues {
   }
 
   private static String label(List<String> labels, int index) {
-    if (index >= labels.size()) {
+    if (index < 0 || index >= labels.size()) {
       throw new Misfit("its label was added with logging off");
     }
     return labels.get(index);

@@ -5,7 +5,7 @@ import java.time.ZoneOffset;
 
 /** Spells MySQL's packed dates and times, also those that no calendar or clock has. */
 final class Temporals {
-  private static final int MICRO_DIGITS = 6;
+  static final int MICRO_DIGITS = 6;
   private static final int CLOCK_BITS = 17;
   private static final int JSON_MICRO_BITS = 24;
 

@@ -132,11 +132,11 @@ final class Words {
     return Optional.of(number).filter(text -> text.matches("-?[0-9]+(\\.[0-9]+)?"));
   }
 
-  /** What is ahead without the parentheses around it, if it starts with one. */
+  /** What the parentheses hold that come next, if any do. */
   Optional<Words> insideParentheses() {
-    return standAt(next, "(")
-        ? Optional.of(new Words(words.subList(next + 1, words.size() - 1)))
-        : Optional.empty();
+    Words inside = copy();
+    int end = inside.accept("(") ? inside.find(")") : -1;
+    return end < 0 ? Optional.empty() : Optional.of(new Words(inside.words.subList(1, end)));
   }
 
   MySqlName table(String defaultSchema) {

@@ -3,6 +3,7 @@ package dev.freshet.connectors.postgres;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.freshet.connectors.database.RowEncoder;
+import dev.freshet.connectors.source.SourceUnavailableException;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the lines that COPY writes in its text format. */
@@ -12,11 +13,18 @@ final class CopyText {
   /** Gives each field to the encoder. The line ends in a newline, and is overwritten. */
   static void read(byte[] line, RowEncoder encoder) {
     int end = line.length - 1;
+    if (end < 0 || line[end] != '\n') {
+      throw damaged("has no end");
+    }
+    int columns = encoder.table().columns().size();
     int column = 0;
     int from = 0;
     boolean escaped = false;
     for (int i = 0; i <= end; i++) {
       if (i == end || line[i] == '\t') {
+        if ((i == end) != (column == columns - 1)) {
+          throw damaged("does not have " + columns + " fields");
+        }
         encoder.write(
             column++, escaped ? unescape(line, from, i) : new String(line, from, i - from, UTF_8));
         from = i + 1;
@@ -35,6 +43,9 @@ final class CopyText {
     int read = from;
     while (read < to) {
       byte next = line[read++];
+      if (next == '\\' && read == to) {
+        throw damaged("has half of an escape");
+      }
       line[written++] = next == '\\' ? unescape(line[read++]) : next;
     }
     return new String(line, from, written - from, UTF_8);
@@ -50,5 +61,9 @@ final class CopyText {
       case 'v' -> 0x0B;
       default -> letter;
     };
+  }
+
+  private static SourceUnavailableException damaged(String fault) {
+    return new SourceUnavailableException("A row that Postgres has sent for a snapshot " + fault);
   }
 }

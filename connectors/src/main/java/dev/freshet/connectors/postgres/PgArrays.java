@@ -7,6 +7,9 @@ import java.util.Objects;
 
 /** Turns an array's text into JSON, with its elements as {@code to_json} gives them. */
 final class PgArrays {
+  /** As in Postgres. */
+  private static final int MOST_DIMENSIONS = 6;
+
   private final String text;
   private final PgType element;
   private final StringBuilder json;
@@ -32,7 +35,7 @@ final class PgArrays {
 
   private static void append(StringBuilder json, String value, PgType type) {
     switch (type.family()) {
-      case ARRAY -> new PgArrays(value, Objects.requireNonNull(type.element()), json).readList();
+      case ARRAY -> new PgArrays(value, Objects.requireNonNull(type.element()), json).readList(1);
       case BOOLEAN -> json.append(value.equals("t"));
       case JSON -> json.append(value);
       case MONEY -> json.append(Numbers.money(value, type.natural().scale()).toPlainString());
@@ -54,8 +57,8 @@ final class PgArrays {
     json.append('"');
   }
 
-  private void readList() {
-    if (text.charAt(position++) != '{') {
+  private void readList(int dimension) {
+    if (text.charAt(position++) != '{' || dimension > MOST_DIMENSIONS) {
       throw new Misfit("it is not an array");
     }
     json.append('[');
@@ -64,7 +67,7 @@ final class PgArrays {
         position++;
         json.append(',');
       } else if (text.charAt(position) == '{') {
-        readList();
+        readList(dimension + 1);
       } else if (text.charAt(position) == '"') {
         append(json, readQuoted(), element);
       } else {

@@ -55,6 +55,7 @@ class DdlTest {
           n id      | ALTER TABLE t ADD n int FIRST, DROP COLUMN n
           id n a ?  | ALTER TABLE t ADD a int AFTER unknown
           id n a b  | ALTER TABLE t ADD (a int, b int)
+          id n a    | ALTER TABLE t ADD (a int) REMOVE PARTITIONING
           id n a ?  | ALTER TABLE t ADD a int PRIMARY KEY
           Stale     | ALTER TABLE t ADD CONSTRAINT c PRIMARY KEY (n)
           Stale     | ALTER TABLE t ADD FOREIGN KEY (n) REFERENCES u (id) ON UPDATE SET NULL
