@@ -3,6 +3,7 @@ package dev.freshet.app.status;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.freshet.app.settings.Settings;
+import dev.freshet.connectors.task.TaskStatus;
 import dev.freshet.schemas.log.Progress;
 import dev.freshet.schemas.plan.Limits;
 import dev.freshet.schemas.plan.Node;
@@ -10,6 +11,7 @@ import dev.freshet.schemas.plan.Plan;
 import dev.freshet.schemas.plan.Presentation;
 import dev.freshet.schemas.plan.QualifiedName;
 import dev.freshet.schemas.plan.Table;
+import dev.freshet.schemas.plan.Task;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -43,6 +45,54 @@ class TaskObservationTest {
         .extracting(Alert::toString)
         .containsExactly(
             "test_failing: Test x cannot be evaluated for 2 rows (see `freshet test x --errors`).");
+  }
+
+  @Test
+  void aTaskAlertsWhenItsFailuresHaveSuspendedItButNotWhenAUserHas() {
+    assertThat(alerts(TaskStatus.State.RESUMED, Optional.empty())).isEmpty();
+    assertThat(alerts(TaskStatus.State.SUSPENDED, Optional.empty())).isEmpty();
+    assertThat(alerts(TaskStatus.State.AUTO_SUSPENDED, Optional.empty()))
+        .singleElement()
+        .asString()
+        .startsWith("task_auto_suspended: Task load was suspended")
+        .contains("`freshet task resume load`");
+  }
+
+  @Test
+  void aHaltedTaskAlertsWithTheReason() {
+    assertThat(alerts(TaskStatus.State.HALTED, Optional.of("Column N is gone.")))
+        .containsExactly(
+            new Alert(Alert.Name.TASK_HALTED, "load", "Task load cannot run. Column N is gone."));
+  }
+
+  private static List<Alert> alerts(TaskStatus.State state, Optional<String> halted) {
+    Task task =
+        new Task(
+            QualifiedName.of("LOAD"),
+            new Task.Manual(),
+            Optional.empty(),
+            List.of(),
+            List.of(),
+            Duration.ZERO,
+            true,
+            Task.Policy.DEFAULT,
+            Optional.empty(),
+            Presentation.NONE);
+    TaskStatus status =
+        new TaskStatus(
+            task,
+            task.name(),
+            state,
+            halted,
+            Optional.empty(),
+            Optional.empty(),
+            Optional.empty(),
+            false,
+            0,
+            0,
+            0);
+    return new TaskObservation(Optional.empty(), List.of(), List.of(status), NOW)
+        .alerts(Settings.StreamLimits.DEFAULT);
   }
 
   private static TaskObservation observe(Table table, Progress.Report... reports) {
