@@ -1,6 +1,7 @@
 package dev.freshet.connectors.kafka;
 
 import dev.freshet.connectors.TestPipeline;
+import dev.freshet.embedded.KafkaServer;
 import dev.freshet.embedded.fixture.TestServers;
 import dev.freshet.schemas.source.KafkaSource;
 import java.util.HashMap;
@@ -17,20 +18,31 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 
-/** Someone else's topic, in the shared broker. */
+/** Someone else's topic, by default in the shared broker. */
 final class TestTopic implements AutoCloseable {
   private static final AtomicInteger COUNTER = new AtomicInteger();
 
-  final String name = "meters" + COUNTER.incrementAndGet();
-  private final Admin admin = Admin.create(properties());
+  final String name;
+  private final KafkaServer broker;
+  private final Admin admin;
+
+  TestTopic() {
+    this("meters" + COUNTER.incrementAndGet(), TestServers.kafka());
+  }
+
+  TestTopic(String name, KafkaServer broker) {
+    this.name = name;
+    this.broker = broker;
+    admin = Admin.create(properties(broker));
+  }
 
   static Map<String, Object> properties() {
+    return properties(TestServers.kafka());
+  }
+
+  private static Map<String, Object> properties(KafkaServer broker) {
     return new HashMap<>(
-        Map.of(
-            "bootstrap.servers",
-            TestServers.kafka().bootstrapServers(),
-            "enable.metrics.push",
-            "false"));
+        Map.of("bootstrap.servers", broker.bootstrapServers(), "enable.metrics.push", "false"));
   }
 
   void create(int partitions) throws Exception {
@@ -46,7 +58,8 @@ final class TestTopic implements AutoCloseable {
   private void awaitPartitions(int partitions) {
     try (TopicProbe probe =
         new TopicProbe(
-            new Cluster(new Declared(KafkaSource.Format.JSON).source(name), properties()), name)) {
+            new Cluster(new Declared(KafkaSource.Format.JSON).source(name), properties(broker)),
+            name)) {
       TestPipeline.eventually()
           .ignoreExceptions()
           .until(
@@ -70,7 +83,7 @@ final class TestTopic implements AutoCloseable {
   }
 
   KafkaProducer<byte[], byte[]> producer(Map<String, Object> more) {
-    Map<String, Object> properties = properties();
+    Map<String, Object> properties = properties(broker);
     properties.putAll(more);
     return new KafkaProducer<>(properties, new ByteArraySerializer(), new ByteArraySerializer());
   }

@@ -12,6 +12,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.freshet.connectors.SourceStatus;
 import dev.freshet.connectors.TestPipeline;
 import dev.freshet.connectors.source.Connector;
+import dev.freshet.embedded.KafkaServer;
+import dev.freshet.embedded.fixture.TestServers;
 import dev.freshet.schemas.Secret;
 import dev.freshet.schemas.log.Change;
 import dev.freshet.schemas.log.LogRecord;
@@ -20,6 +22,7 @@ import dev.freshet.schemas.registry.RegistrySettings;
 import dev.freshet.schemas.source.KafkaSource;
 import dev.freshet.schemas.type.DataType;
 import java.lang.reflect.Proxy;
+import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -30,6 +33,7 @@ import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class TopicSourceTest {
   private final TestTopic topic = new TestTopic();
@@ -234,6 +238,25 @@ class TopicSourceTest {
       registry.failWith(0);
       assertThat(pipeline.sync().rows("T")).containsExactly(row(1));
       assertThat(errors()).isEmpty();
+    }
+  }
+
+  @Test
+  void readsAnotherClusterAndNotItsOwnTopicOfThatName(@TempDir Path folder) throws Exception {
+    topic.create(1);
+    topic.send(0, "{'n': 9}");
+    try (KafkaServer other = TestServers.newKafka(folder);
+        TestTopic theirs = new TestTopic(topic.name, other)) {
+      theirs.create(2);
+      theirs.send(0, "{'n': 1}");
+      theirs.send(1, "{'n': 2}");
+      deploy(appending().property("bootstrap.servers", other.bootstrapServers())).start();
+      assertThat(pipeline.sync().rows("T")).containsExactly(row(1), row(2));
+
+      pipeline.stop();
+      theirs.send(1, "{'n': 3}");
+      assertThat(pipeline.start().sync().rows("T")).containsExactly(row(1), row(2), row(3));
+      pipeline.stop();
     }
   }
 }
