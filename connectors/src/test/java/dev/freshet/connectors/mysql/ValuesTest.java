@@ -241,6 +241,22 @@ class ValuesTest extends MySqlFixture {
   }
 
   @Test
+  void aValueOfFifteenMegabytesLandsWholeBySnapshotAndByLog() {
+    db.run("CREATE TABLE t (id int PRIMARY KEY, a longtext)");
+    db.run("INSERT INTO t VALUES (1, repeat('abcdefghijké', 1150000))");
+    capture("t");
+    // With both images of the row, the update's event is longer than a packet of the protocol.
+    db.run("INSERT INTO t SELECT 2, a FROM t; UPDATE t SET a = concat(a, '!') WHERE id = 2");
+
+    String text = "abcdefghijké".repeat(1_150_000);
+    List<Row> rows = pipeline.sync().rows("T");
+    assertThat(snapshotsOf("T")).isEqualTo(1);
+    assertThat(rows.size()).isEqualTo(2);
+    assertThat(text.equals(rows.get(0).get(1))).as("whole by snapshot").isTrue();
+    assertThat((text + "!").equals(rows.get(1).get(1))).as("whole by log").isTrue();
+  }
+
+  @Test
   void aKeyThatChangesOnlyInCaseLeavesNoOldRow() {
     db.run(
         "CREATE TABLE `Odd ``name` (`the key` varchar(9) PRIMARY KEY); INSERT INTO `Odd ``name` VALUES ('a')");

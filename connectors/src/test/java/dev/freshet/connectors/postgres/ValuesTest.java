@@ -1,7 +1,9 @@
 package dev.freshet.connectors.postgres;
 
+import static dev.freshet.connectors.TestPipeline.row;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.freshet.schemas.row.Row;
 import dev.freshet.schemas.type.Bytes;
@@ -208,6 +210,27 @@ class ValuesTest extends PostgresFixture {
       assertThat(rows.get(1).get(i + 1)).as("%s by log", expected).isEqualTo(value);
       assertThat(rows.get(2).isNull(i + 1)).as("NULL in %s", expected).isTrue();
     }
+  }
+
+  @Test
+  void xmlIsTextBySnapshotAndByLog() {
+    assumeTrue(hasXml(), "This Postgres was built without libxml");
+    String xml = "<a b=\"é\">1 &lt; 2\t\\\n<c/></a>";
+    String insert = "INSERT INTO t VALUES (%d, '%s', ARRAY['<d/>'::xml])";
+    db.run("CREATE TABLE t (id int PRIMARY KEY, one xml, many xml[])");
+    db.run(insert.formatted(1, xml));
+    capture("t");
+    db.run(insert.formatted(2, xml));
+
+    Variant many = Variant.parse("[\"<d/>\"]");
+    assertThat(pipeline.sync().rows("T")).containsExactly(row(1, xml, many), row(2, xml, many));
+    assertThat(snapshotsOf("T")).isEqualTo(1);
+  }
+
+  private boolean hasXml() {
+    return db.rows("SELECT 1 FROM pg_config WHERE name = 'CONFIGURE' AND setting LIKE '%libxml%'")
+            .size()
+        == 1;
   }
 
   @Test
