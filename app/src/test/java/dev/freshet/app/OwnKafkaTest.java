@@ -41,6 +41,9 @@ class OwnKafkaTest extends EndToEnd {
       assertThat(freshet.log()).contains("differs from plan 1");
       assertThat(retention(admin, database.name() + ".table.t")).isEqualTo("86400000");
       assertThat(retention(admin, database.name() + ".changes")).isEqualTo("-1");
+      assertThat(totalAfterRunning("'max")).containsExactly("5");
+      assertThat(freshet.log()).contains("The folder's SQL cannot be deployed. pipeline.sql:");
+      freshet.expect(2, "run", "--deploy");
       assertThat(totalAfterRunning("max", "--deploy")).containsExactly("3");
 
       freshet.write(

@@ -39,6 +39,9 @@ public final class Benchmarks implements Callable<Integer> {
       description = "For those, tenfold, merge and merge-scaling: the events of orders.")
   private int events = 2_000_000;
 
+  @Option(names = "--check", description = "Exit with 1 if a goal is missed.")
+  private boolean check;
+
   private Benchmarks() {}
 
   private static Map<String, Benchmark> all(Race.Options options) {
@@ -84,14 +87,17 @@ public final class Benchmarks implements Callable<Integer> {
       System.err.println("The benchmarks are: " + String.join(", ", all.keySet()));
       return 2;
     }
+    boolean missed = false;
     for (String name : names) {
       System.out.println(name);
       // A benchmark that fails leaves its folder, with the product's log in it.
       Path folder = Files.createTempDirectory("freshet-" + name + "-");
-      Objects.requireNonNull(all.get(name)).run(folder).forEach(System.out::println);
+      List<Figure> figures = Objects.requireNonNull(all.get(name)).run(folder);
+      figures.forEach(System.out::println);
+      missed |= figures.stream().anyMatch(Figure::missesItsGoal);
       delete(folder);
     }
-    return 0;
+    return check && missed ? 1 : 0;
   }
 
   public static void delete(Path folder) throws IOException {

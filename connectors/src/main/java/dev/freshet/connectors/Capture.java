@@ -32,6 +32,7 @@ public final class Capture implements AutoCloseable {
   /** Time for a rival to store its claim, before we look whether there is one. */
   private static final Duration RIVAL_GRACE = Duration.ofSeconds(1);
 
+  private static final Duration BACKFILL_PATIENCE = Duration.ofSeconds(40);
   private static final String FENCED = "Another process has taken over capture for this pipeline.";
 
   private final Leadership leadership;
@@ -93,9 +94,10 @@ public final class Capture implements AutoCloseable {
   }
 
   /**
-   * Reads a source's tables again, from a new snapshot. This is what mends a gap. A {@link
-   * #barrier} taken afterwards covers it.
+   * Reads a source's tables again, from a new snapshot. This is what mends a gap. It returns once
+   * the order is in Kafka, so a {@link #barrier} taken afterwards covers it under any leader.
    *
+   * @throws SourceUnavailableException if the order cannot be stored
    * @throws IllegalArgumentException if no source of that name takes snapshots
    */
   public void backfill(String source) {
@@ -108,8 +110,23 @@ public final class Capture implements AutoCloseable {
         .noneMatch(connector -> connector.name().equals(source) && connector.takesSnapshots())) {
       throw new IllegalArgumentException("There is no database source named " + source);
     }
-    leadership.backfills().add(new Leadership.Backfill(source, table));
+    Leadership.Backfill backfill = new Leadership.Backfill(source, table, new CountDownLatch(1));
+    leadership.backfills().add(backfill);
     leadership.doorbell().ring();
+    if (!isStored(backfill)) {
+      leadership.backfills().remove(backfill);
+      throw new SourceUnavailableException(
+          "Capture cannot write to Kafka, so the backfill may not have begun. Run it again.");
+    }
+  }
+
+  private static boolean isStored(Leadership.Backfill backfill) {
+    try {
+      return backfill.stored().await(BACKFILL_PATIENCE.toMillis(), TimeUnit.MILLISECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      return false;
+    }
   }
 
   /**
@@ -141,7 +158,8 @@ public final class Capture implements AutoCloseable {
   }
 
   private void run() {
-    try {
+    try (RetentionWatch retention = new RetentionWatch(leadership)) {
+      retention.start();
       lead();
     } catch (InterruptedException e) {
       end(State.CLOSED, "Capture has been shut down.");

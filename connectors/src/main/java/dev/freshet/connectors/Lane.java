@@ -97,8 +97,9 @@ final class Lane {
 
   /**
    * A source that is stuck inside a snapshot or a transaction keeps the epoch from closing, and
-   * with it the plan that would mend it from being deployed. But the epoch before a plan that
-   * replaces a table is never published, so that one may end anywhere.
+   * with it the plan that would mend it from being deployed. So the epoch is cut off, and never
+   * published, for a plan that replaces the source's tables. It is also cut off for any plan that
+   * is in the way of the one that the source has asked for.
    */
   boolean mayBeCutOffFor(Plan next) {
     List<Table> replaced =
@@ -109,7 +110,7 @@ final class Lane {
             || next.tables().stream()
                 .flatMap(table -> table.predecessor().stream())
                 .noneMatch(from -> replaced.stream().anyMatch(table -> table.id() == from.table()));
-    return isStuck() && !replaced.isEmpty() && mendable;
+    return replaced.isEmpty() ? awaitsPlan() : isStuck() && mendable;
   }
 
   /** Where a plan replaces none of its tables, their new shapes let the source finish the epoch. */

@@ -33,6 +33,10 @@ final class Leader implements AutoCloseable {
   private final Map<String, Lane> lanes = new LinkedHashMap<>();
   private Pace pace = Pace.of(Optional.empty(), false, 1);
   private Instant sourceTime;
+
+  /** A plan in preparation whose tables the sources no longer read, or 0. */
+  private int leftVersion;
+
   private long markedAt = System.nanoTime();
   private long committedAt = markedAt;
 
@@ -89,6 +93,7 @@ final class Leader implements AutoCloseable {
     Optional<Plan> waiting = newerPlan();
     Optional<Plan> released = hooks.look(waiting);
     startBackfills();
+    leaveUnwantedTables(waiting);
     attendToStoppedSources(waiting, newestBarrier);
     Optional<Plan> deploy = isNeededAtOnce() ? waiting : released;
     // A barrier covers the latest plan, so none is reached while one waits.
@@ -146,7 +151,7 @@ final class Leader implements AutoCloseable {
     markedAt = System.nanoTime();
 
     int prepared = preparedVersion();
-    epoch.mark(sourceTime, deploy, hooks);
+    epoch.mark(sourceTime, deploy, /* cutsOff= */ !allSettled(), hooks);
     committed();
     hooks.committed();
     if (deploy.isPresent() || preparedVersion() != prepared) {
@@ -174,7 +179,7 @@ final class Leader implements AutoCloseable {
   private void assign(Plan plan) {
     pace = Pace.of(plan, leadership.kafka().partitions());
     Set<String> names = new LinkedHashSet<>();
-    Plan prepared = hooks.prepared().orElse(plan);
+    Plan prepared = hooks.prepared().filter(it -> it.version() != leftVersion).orElse(plan);
     Additions additions = new Additions(plan, prepared);
     Set<String> gaining = additions.sources();
     leadership.connectors().follow(plan, prepared, gaining);
@@ -206,13 +211,29 @@ final class Leader implements AutoCloseable {
         .toList();
   }
 
+  /**
+   * It takes a marker to abandon a plan in preparation. Its tables may be what keeps their source
+   * from finishing a transaction, and so from allowing that marker.
+   */
+  private void leaveUnwantedTables(Optional<Plan> waiting) {
+    int prepared = preparedVersion();
+    if (prepared > leftVersion
+        && waiting.filter(plan -> plan.version() > prepared).isPresent()
+        && !allSettled()) {
+      leftVersion = prepared;
+      assign(hooks.plan().orElseThrow());
+      lanes.values().forEach(Lane::run);
+    }
+  }
+
   private void startBackfills() {
     for (Leadership.Backfill backfill : leadership.backfills()) {
       Lane lane = lanes.get(backfill.source());
       if (lane != null) {
-        leadership.backfills().remove(backfill);
         lane.backfill(backfill.table());
         commit();
+        leadership.backfills().remove(backfill);
+        backfill.stored().countDown();
       }
     }
   }
@@ -234,11 +255,7 @@ final class Leader implements AutoCloseable {
    * Whatever holds the waiting plan back needs markers or snapshots, which a stuck source denies.
    */
   private boolean isNeededAtOnce() {
-    return lanes.values().stream()
-        .anyMatch(
-            lane ->
-                (lane.isStuck() && !lane.track().isSettled())
-                    || (lane.awaitsPlan() && hooks.prepared().isPresent()));
+    return lanes.values().stream().anyMatch(lane -> lane.isStuck() && !lane.track().isSettled());
   }
 
   private boolean allowMarker(Optional<Plan> deploy) {

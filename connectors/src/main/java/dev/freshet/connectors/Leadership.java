@@ -11,6 +11,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CountDownLatch;
 
 /**
  * What outlasts a {@link Leader}, which is replaced after each failure of Kafka.
@@ -32,7 +33,7 @@ record Leadership(
     StatusBoard board) {
 
   /** A table of a source, or all of them. */
-  record Backfill(String source, Optional<QualifiedName> table) {}
+  record Backfill(String source, Optional<QualifiedName> table, CountDownLatch stored) {}
 
   static Leadership begin(
       PipelineKafka kafka,

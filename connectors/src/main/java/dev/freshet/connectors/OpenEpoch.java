@@ -145,11 +145,14 @@ final class OpenEpoch implements AutoCloseable {
   }
 
   /** Closes the epoch, and opens the next under a new plan if one is given. */
-  void mark(Instant sourceTime, Optional<Plan> deploy, Hooks hooks) {
+  void mark(Instant sourceTime, Optional<Plan> deploy, boolean cutsOff, Hooks hooks) {
     long epoch = stored.epoch();
     Instant time = later(stored.time(), leadership.clock().instant());
     Instant upTo = later(stored.sourceTime(), sourceTime.isAfter(time) ? time : sourceTime);
     NextMarker marker = hooks.fill(new NextMarker(epoch + 1, time, upTo, deploy, this::nextNumber));
+    if (cutsOff) {
+      marker.add(new Command.CutOff());
+    }
     for (List<Command> commands : withEmptyEpochs(marker.commands())) {
       writer.mark(new LogRecord.Marker(++epoch, time, upTo, commands));
     }

@@ -5,6 +5,7 @@ import static dev.freshet.connectors.TestPipeline.row;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.freshet.connectors.source.SchemaChangedException;
 import dev.freshet.connectors.source.SourceLog;
 import dev.freshet.schemas.log.Command;
 import dev.freshet.schemas.log.LogRecord.Marker;
@@ -76,6 +77,28 @@ class CaptureTest {
     assertThat(a.acknowledged).containsExactly("a1");
     assertThat(model.changes(pipeline.table("B")).get(0).transaction())
         .isNotEqualTo(model.changes(pipeline.table("A")).get(0).transaction());
+  }
+
+  @Test
+  void aSourceThatAwaitsAPlanInsideATransactionLetsAnotherPlanPass() {
+    pipeline.deploy(a, b).start().sync();
+    model.afterEachEpoch(() -> assertThat(pipeline.rows("A").size()).isIn(0, MANY + 1));
+    a.then(this::migrateOnceCutOff);
+
+    // The plan that the source gets replaces none of its tables.
+    eventually().until(() -> pipeline.rows("A").size() == MANY + 1);
+    assertThat(pipeline.capture().status().planVersion()).isGreaterThan(1);
+  }
+
+  private void migrateOnceCutOff(SourceLog log, Table table) {
+    log.begin("big", 0);
+    insertMany(log, table);
+    if (model.markers().stream().noneMatch(Marker::isCutOff)) {
+      a.then(this::migrateOnceCutOff);
+      throw new SchemaChangedException(table, "a");
+    }
+    log.insert(table, row(-1));
+    log.commit("a1");
   }
 
   @Test

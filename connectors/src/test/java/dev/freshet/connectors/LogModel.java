@@ -151,8 +151,7 @@ public final class LogModel implements AutoCloseable {
       if (marker.epoch() > lastDeploy + Command.Deploy.EMPTY_EPOCHS) {
         assertThat(ahead.get(partition).values()).noneMatch(ModelTable::isInSnapshot);
       }
-      for (Command command : marker.commands()) {
-        Plan plan = ((Command.Deploy) command).plan();
+      for (Plan plan : deployedBy(marker)) {
         plan.tables().forEach(it -> tables.put(it.id(), it));
         inherit(plan, List.of(ahead.get(partition)));
       }
@@ -183,9 +182,9 @@ public final class LogModel implements AutoCloseable {
       assertThat(record).isEqualTo(marker);
     }
     markers.add(marker);
-    boolean reported = marker.epoch() > lastEmptyEpoch;
-    for (Command command : marker.commands()) {
-      reported &= !inherit(((Command.Deploy) command).plan(), visible);
+    boolean reported = marker.epoch() > lastEmptyEpoch && !marker.isCutOff();
+    for (Plan plan : deployedBy(marker)) {
+      inherit(plan, visible);
       lastEmptyEpoch = marker.epoch() == 0 ? -1 : marker.epoch() + Command.Deploy.EMPTY_EPOCHS;
     }
     if (reported) {
@@ -193,8 +192,15 @@ public final class LogModel implements AutoCloseable {
     }
   }
 
-  /** Gives successors their predecessors' rows, and returns whether any table has ended. */
-  private boolean inherit(Plan plan, List<Map<Integer, ModelTable>> shares) {
+  private static List<Plan> deployedBy(Marker marker) {
+    return marker.commands().stream()
+        .filter(Command.Deploy.class::isInstance)
+        .map(command -> ((Command.Deploy) command).plan())
+        .toList();
+  }
+
+  /** Gives successors their predecessors' rows. */
+  private void inherit(Plan plan, List<Map<Integer, ModelTable>> shares) {
     for (Table table : plan.tables()) {
       Succession from = table.predecessor().orElse(new Succession(-1, List.of()));
       for (Row old : rows(shares, from.table())) {
@@ -203,11 +209,7 @@ public final class LogModel implements AutoCloseable {
         share(shares.get(worker), table.id()).apply(new Change(Change.Operation.INSERT, row, 0, 0));
       }
     }
-    boolean ended = false;
-    for (Map<Integer, ModelTable> share : shares) {
-      ended |= share.keySet().removeIf(id -> plan.table(id).isEmpty());
-    }
-    return ended;
+    shares.forEach(share -> share.keySet().removeIf(id -> plan.table(id).isEmpty()));
   }
 
   private static Object valueOf(Expr column, Row old) {

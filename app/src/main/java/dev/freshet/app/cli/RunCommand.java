@@ -25,7 +25,10 @@ final class RunCommand extends Subcommand {
   @Override
   public Integer call() throws InterruptedException {
     cli().startLog(Logging.Detail.NORMAL);
-    Definition definition = Definition.read(cli().folder(), Settings.Credentials.NEEDED);
+    Definition definition =
+        deploy
+            ? Definition.read(cli().folder(), Settings.Credentials.NEEDED)
+            : Definition.toJoin(cli().folder());
     StopSignal stop = cli().stop();
     stop.allow(Duration.ofSeconds(5));
     try (RunningPipeline pipeline =

@@ -16,10 +16,14 @@ import dev.freshet.sql.SqlFile;
 import dev.freshet.sql.StoredSql;
 import java.util.List;
 import java.util.Optional;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** A pipeline's settings and SQL, read and free of the mistakes that show without its sources. */
 public record Definition(
     PipelineFolder folder, Settings settings, List<SqlFile> files, PipelineSql sql) {
+  private static final Logger LOG = LoggerFactory.getLogger(Definition.class);
+
   public static Definition read(PipelineFolder folder, Settings.Credentials credentials) {
     return read(folder, folder.settings(credentials));
   }
@@ -32,6 +36,25 @@ public record Definition(
           "The pipeline's .sql files declare nothing. Start with CREATE SOURCE or CREATE TABLE.");
     }
     return definition;
+  }
+
+  /**
+   * For a process that will not replace a deployed plan. It leaves out SQL that has a mistake, so
+   * that a failed release cannot keep it from starting.
+   */
+  public static Definition toJoin(PipelineFolder folder) {
+    Settings settings = folder.settings(Settings.Credentials.NEEDED);
+    try {
+      return read(folder, settings);
+    } catch (InvalidPipelineException mistake) {
+      PipelineSql nothing = PipelineSql.parse(List.of(), folder.environment());
+      Definition definition = new Definition(folder, settings, folder.files(), nothing);
+      if (settings.kafka().isEmpty() || !Backbone.mayExist(definition)) {
+        throw mistake;
+      }
+      LOG.warn("The folder's SQL cannot be deployed. {}", mistake.getMessage());
+      return definition;
+    }
   }
 
   /** This process's settings and environment, with SQL from the plans topic. */

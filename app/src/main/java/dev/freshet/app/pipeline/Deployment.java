@@ -96,6 +96,10 @@ final class Deployment {
             "The folder's SQL differs from plan {}, which stays deployed. `freshet deploy` replaces it.",
             latest.get().version());
       }
+      if (latest.isPresent() && definition.sql().isEmpty()) {
+        // The mistake in the folder may be a missing variable, which the deployed SQL needs too.
+        definition.withDeployed(latest.get().files());
+      }
       finish(backbone);
     } catch (SourceUnavailableException | Topics.UnavailableException e) {
       postpone(e);

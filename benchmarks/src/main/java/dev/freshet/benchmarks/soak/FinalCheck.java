@@ -21,10 +21,13 @@ final class FinalCheck {
           "account_history",
           "ledger");
 
+  /** The stand-in holds a timestamp as text in a struct. */
   private static final String VERSIONS =
       """
-      select id, version, balance, epoch_us(valid_from), coalesce(epoch_us(valid_to), 0), is_current
+      select id, version, balance, epoch_us(valid_from.timestamp_ltz::timestamptz),
+        coalesce(epoch_us(valid_to.timestamp_ltz::timestamptz), 0), is_current
       from @account_history""";
+
   private static final String RECORDED =
       """
       select id, version, balance, at, coalesce(lead(at) over w, 0), (lead(at) over w is null)::text

@@ -19,6 +19,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.regex.Pattern;
 
 /** Postgres 14 and later, by logical replication. */
@@ -94,6 +95,16 @@ public final class PostgresConnector implements Connector {
   @Override
   public boolean repeatsUnderOtherColumns() {
     return true;
+  }
+
+  @Override
+  public OptionalLong retainedBytes() {
+    try (Session session = Session.open(database.url())) {
+      return OptionalLong.of(
+          database.slot().state(session).map(Slot.State::retainedBytes).orElse(0L));
+    } catch (SQLException e) {
+      throw new SourceUnavailableException(describe(database.url(), e));
+    }
   }
 
   @Override

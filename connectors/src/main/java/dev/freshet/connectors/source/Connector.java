@@ -5,6 +5,7 @@ import dev.freshet.schemas.plan.Table;
 import dev.freshet.schemas.source.SourceTable;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalLong;
 
 /**
  * All that Freshet does with one source of a pipeline. Creating one connects to nothing. To add a
@@ -40,6 +41,15 @@ public interface Connector {
   /** Whether a transaction has the same number of changes, whichever columns a table takes. */
   default boolean repeatsUnderOtherColumns() {
     return false;
+  }
+
+  /**
+   * The log that the source keeps for our sake, if it can tell.
+   *
+   * @throws SourceUnavailableException if it cannot be reached
+   */
+  default OptionalLong retainedBytes() {
+    return OptionalLong.empty();
   }
 
   /** The SQL for a role with the least privileges that capture needs. Empty if there is none. */

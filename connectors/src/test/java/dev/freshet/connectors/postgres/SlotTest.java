@@ -93,6 +93,22 @@ class SlotTest extends PostgresFixture {
         });
   }
 
+  @Test
+  void theLogThatPilesUpBehindAStoppedSourceIsMeasured() {
+    capture("t");
+    pipeline.stop();
+    db.run("DROP PUBLICATION " + db.value("SELECT pubname FROM pg_publication"));
+    pipeline.start();
+    pipeline.awaitSource(State.STOPPED);
+
+    db.run("CREATE TABLE noise AS SELECT repeat('x', 500) FROM generate_series(1, 20000)");
+    eventually()
+        .until(
+            () ->
+                pipeline.capture().status().sources().get(0).retainedBytes().orElse(0)
+                    > 10_000_000);
+  }
+
   private void letPostgresInvalidateTheSlot() {
     db.run("ALTER SYSTEM SET max_slot_wal_keep_size = 0");
     try {

@@ -15,6 +15,7 @@ import java.util.Map;
 @JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "command")
 @JsonSubTypes({
   @JsonSubTypes.Type(value = Command.Deploy.class, name = "deploy"),
+  @JsonSubTypes.Type(value = Command.CutOff.class, name = "cut-off"),
   @JsonSubTypes.Type(value = Command.Prepare.class, name = "prepare"),
   @JsonSubTypes.Type(value = Command.Fill.class, name = "fill"),
   @JsonSubTypes.Type(value = Command.Abandon.class, name = "abandon"),
@@ -37,6 +38,12 @@ public sealed interface Command {
      */
     public static final int EMPTY_EPOCHS = 2;
   }
+
+  /**
+   * Comes with a {@link Deploy} for which a stuck source has had to make way. The epoch that closes
+   * ends inside a transaction or a snapshot, and is not reported.
+   */
+  record CutOff() implements Command {}
 
   /**
    * Starts to build a plan's new tables beside the current ones, in the next epoch. It changes no

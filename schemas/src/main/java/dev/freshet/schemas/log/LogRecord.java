@@ -44,5 +44,9 @@ public sealed interface LogRecord {
    * @param sourceTime all that the sources had committed by then is in this or an earlier epoch
    */
   record Marker(long epoch, Instant time, Instant sourceTime, List<Command> commands)
-      implements LogRecord {}
+      implements LogRecord {
+    public boolean isCutOff() {
+      return commands.contains(new Command.CutOff());
+    }
+  }
 }

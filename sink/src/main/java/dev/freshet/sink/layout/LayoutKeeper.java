@@ -94,7 +94,7 @@ public final class LayoutKeeper {
       if (successor.isEmpty() || successor.get().id() != old.table().id()) {
         successor
             .flatMap(table -> views.bridge(old, layout.stored(table), next.version()))
-            .ifPresentOrElse(view -> put(view, catalog), () -> drop(views.of(old), catalog));
+            .ifPresentOrElse(view -> put(view, catalog), () -> drop(old, catalog));
       }
     }
   }
@@ -104,7 +104,7 @@ public final class LayoutKeeper {
     Catalog catalog = new Catalog();
     for (StoredTable old : layout.stored(published)) {
       if (next.table(old.table().name()).filter(Table::published).isEmpty()) {
-        drop(views.of(old), catalog);
+        drop(old, catalog);
       }
     }
   }
@@ -154,8 +154,15 @@ public final class LayoutKeeper {
     }
   }
 
-  private void drop(View view, Catalog catalog) {
-    if (catalog.find(view).filter(this::isOurs).isPresent()) {
+  /** A leader that was frozen must not drop the view of a generation that has come since. */
+  private void drop(StoredTable old, Catalog catalog) {
+    View view = views.of(old);
+    if (catalog
+        .find(view)
+        .filter(this::isOurs)
+        .flatMap(CatalogEntry::viewSql)
+        .filter(sql -> sql.contains(old.baseName()))
+        .isPresent()) {
       session.execute(layout.dropView(view));
     }
   }

@@ -14,9 +14,11 @@ import java.util.TreeMap;
  * @param ends the runs that end as it opens, and whether each commits
  * @param starts the runs that start as it closes. A read that marks a stream is one too.
  * @param reads the tables whose rows are wanted as it closes
+ * @param cutOff whether it closes inside a transaction or a snapshot
  */
-public record Orders(int fillRows, Map<Long, Boolean> ends, List<Start> starts, List<Read> reads) {
-  public static final Orders NONE = new Orders(0, Map.of(), List.of(), List.of());
+public record Orders(
+    int fillRows, Map<Long, Boolean> ends, List<Start> starts, List<Read> reads, boolean cutOff) {
+  public static final Orders NONE = new Orders(0, Map.of(), List.of(), List.of(), false);
 
   /** The tables of a start are its statements and the streams that it marks. */
   public record Start(
@@ -36,6 +38,6 @@ public record Orders(int fillRows, Map<Long, Boolean> ends, List<Start> starts, 
   public Orders failing(long run) {
     Map<Long, Boolean> changed = new TreeMap<>(ends);
     changed.put(run, false);
-    return new Orders(fillRows, changed, starts, reads);
+    return new Orders(fillRows, changed, starts, reads, cutOff);
   }
 }

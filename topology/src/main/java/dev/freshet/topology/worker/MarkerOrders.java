@@ -27,7 +27,7 @@ final class MarkerOrders {
         ends.put(end.run(), end.commits());
       }
     }
-    return new Orders(fillRows, ends, List.of(), List.of());
+    return new Orders(fillRows, ends, List.of(), List.of(), false);
   }
 
   /** Adds to the orders that an epoch opened with. */
@@ -58,7 +58,7 @@ final class MarkerOrders {
                 });
       }
     }
-    return new Orders(opening.fillRows(), opening.ends(), starts, reads);
+    return new Orders(opening.fillRows(), opening.ends(), starts, reads, marker.isCutOff());
   }
 
   /** A task with a halted statement would consume its streams and do only part of its work. */

@@ -73,19 +73,10 @@ final class Reporter implements Operator {
     if (!totals.equals(before)) {
       save();
     }
-    if (isReported(epoch)) {
+    if (!epoch.isEmpty() && !epoch.orders().cutOff()) {
       report(epoch, oldestChanges, isWhole);
     }
     return true;
-  }
-
-  /**
-   * To make way for a plan, capture may cut off a transaction or a snapshot of a table that the
-   * plan drops. So neither the epoch before such a plan is published, nor the empty ones after it.
-   */
-  private boolean isReported(Epoch epoch) {
-    Epoch next = epochs.get(epoch.number() + 1);
-    return !epoch.isEmpty() && !(next.switchesPlans() && !next.droppedTables().isEmpty());
   }
 
   private void add(Tally.Fact fact, Progress.Counts more) {

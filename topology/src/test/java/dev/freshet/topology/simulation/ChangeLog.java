@@ -21,6 +21,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Plays the capture leader: it writes the partitions of a change log. */
 public final class ChangeLog {
@@ -118,9 +119,10 @@ public final class ChangeLog {
   }
 
   /** Closes an epoch, after which the plan governs, and the empty ones that follow a deploy. */
-  public long deploy(Plan next) {
+  public long deploy(Plan next, Command... others) {
     plan = next;
-    long closed = mark(List.of(new Command.Deploy(next)));
+    long closed =
+        mark(Stream.concat(Stream.of(others), Stream.of(new Command.Deploy(next))).toList());
     for (int empty = 0; closed > 0 && empty < Command.Deploy.EMPTY_EPOCHS; empty++) {
       closeEpoch();
     }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.freshet.schemas.log.Answer;
+import dev.freshet.schemas.log.Command;
 import dev.freshet.schemas.log.Progress;
 import dev.freshet.schemas.log.TableChange;
 import dev.freshet.schemas.plan.Plan;
@@ -84,12 +85,12 @@ class WorkerTest {
   }
 
   @Test
-  void neverReportsAnEpochThatMayHaveBeenCutOffToMakeWayForAPlan() {
+  void neverReportsAnEpochThatIsCutOffToMakeWayForAPlan() {
     Simulation simulation = Simulation.harsh(Bank.PLAN, 1);
     long whole = simulation.log().closeEpoch();
     simulation.log().insert("ACCOUNTS", row(1, 7, -100));
     Table replacement = Plans.source(4, "ACCOUNTS", List.of(0), DataType.INTEGER);
-    long cutOff = simulation.log().deploy(Plans.of(2, replacement));
+    long cutOff = simulation.log().deploy(Plans.of(2, replacement), new Command.CutOff());
     simulation.log().startSnapshot("ACCOUNTS", List.of(row(1), row(2))).endSnapshot("ACCOUNTS");
 
     assertThat(simulation.settle("ACCOUNTS")).containsExactly(row(1), row(2));

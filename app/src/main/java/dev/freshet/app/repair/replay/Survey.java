@@ -76,8 +76,8 @@ final class Survey {
   private boolean accept(Marker marker) {
     reached = marker.time();
     Optional<Plan> next = deployedBy(marker);
-    // Capture may have cut a table off in the middle of a transaction, to replace it.
-    boolean cutOff = next.filter(this::replacesLoggedTable).isPresent();
+    // Until the next epoch closes, a table that is replaced may lack its rows.
+    boolean cutOff = marker.isCutOff() || next.filter(this::replacesLoggedTable).isPresent();
     if (marker.epoch() > 0 && until.filter(marker.time()::isAfter).isPresent()) {
       if (cutOff || replacedSinceLast) {
         return false;
