@@ -218,11 +218,21 @@ class TopicSourceTest {
   @Test
   void aNewTableIsFilledFromTheStart() throws Exception {
     topic.create(1);
-    topic.send(0, "{'n': 1, 's': 'a'}", "{'s': 'b'}", "{'n'");
+    topic.send(0, "{'id': 1, 'n': 1, 's': 'a'}", "{'id': 2, 's': 'b'}", "{'n'");
     deploy(appending()).start().sync().stop();
-    deploy(appending().column("S", DataType.VARCHAR)).start().sync();
-    assertThat(pipeline.rows("T")).containsExactlyInAnyOrder(row(1, "a"), row(null, "b"));
+    deploy(Declared.keyed(JSON).column("S", DataType.VARCHAR)).start().sync();
+    assertThat(pipeline.rows("T")).containsExactlyInAnyOrder(row(1, "a"), row(2, "b"));
     assertThat(errors()).singleElement().asString().contains("offset 2");
+  }
+
+  @Test
+  void aTableThatGainsAColumnKeepsItsRowsAndReadsOn() throws Exception {
+    topic.create(1);
+    topic.send(0, "{'n': 1, 's': 'a'}");
+    deploy(appending()).start().sync().stop();
+    topic.send(0, "{'n': 2, 's': 'b'}");
+    deploy(appending().column("S", DataType.VARCHAR)).start().sync();
+    assertThat(pipeline.rows("T")).containsExactlyInAnyOrder(row(1, null), row(2, "b"));
   }
 
   @Test
