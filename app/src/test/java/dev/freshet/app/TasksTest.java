@@ -53,6 +53,7 @@ class TasksTest extends EndToEnd {
         .containsPattern("divide +suspended +on data +failed at");
 
     database.run("update t set n = 50 where id = 2");
+    freshet.catchUp();
     freshet.expect(0, "task", "resume", "divide");
     freshet.catchUp();
     assertThat(freshet.rows("select * from copies order by id"))
