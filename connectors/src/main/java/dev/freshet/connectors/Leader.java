@@ -21,6 +21,9 @@ final class Leader implements AutoCloseable {
   /** How often a long snapshot or transaction is committed in part. */
   private static final Duration PART_INTERVAL = Duration.ofSeconds(1);
 
+  /** Workers see nothing before a commit, so this much does not wait for the marker. */
+  private static final long PART_BYTES = 8 * 1024 * 1024;
+
   /** How often an idle leader stores the sources' positions, and so learns if it is fenced. */
   private static final Duration IDLE_COMMIT_INTERVAL = Duration.ofSeconds(5);
 
@@ -142,7 +145,8 @@ final class Leader implements AutoCloseable {
   private boolean isCommitDue() {
     Duration age = since(committedAt);
     if (epoch.hasUncommitted()) {
-      return age.compareTo(PART_INTERVAL) >= 0 && !(allSettled() && epoch.hasChanges());
+      return epoch.uncommittedBytes() >= PART_BYTES
+          || (age.compareTo(PART_INTERVAL) >= 0 && !(allSettled() && epoch.hasChanges()));
     }
     return age.compareTo(IDLE_COMMIT_INTERVAL) >= 0;
   }

@@ -33,6 +33,7 @@ final class LogWriter implements AutoCloseable {
   private final KafkaProducer<byte[], byte[]> producer;
   private final Map<Integer, Packer> packers = new HashMap<>();
   private long packedBytes;
+  private long sentBytes;
   private boolean inTransaction;
 
   LogWriter(PipelineKafka kafka) {
@@ -95,11 +96,16 @@ final class LogWriter implements AutoCloseable {
     return inTransaction || packedBytes > 0;
   }
 
+  long uncommittedBytes() {
+    return sentBytes + packedBytes;
+  }
+
   void commit(CaptureState state) {
     flush();
     send(CaptureTopic.stateRecord(kafka, state));
     producer.commitTransaction();
     inTransaction = false;
+    sentBytes = 0;
   }
 
   private Packer packer(Table table) {
@@ -127,6 +133,7 @@ final class LogWriter implements AutoCloseable {
   }
 
   private void send(int partition, byte[] value) {
+    sentBytes += value.length;
     send(new ProducerRecord<>(kafka.changesTopic(), partition, null, value));
   }
 

@@ -83,6 +83,10 @@ final class OpenEpoch implements AutoCloseable {
     return writer.hasUncommitted();
   }
 
+  long uncommittedBytes() {
+    return writer.uncommittedBytes();
+  }
+
   long nextNumber() {
     return nextNumber++;
   }

@@ -3,9 +3,6 @@ package dev.freshet.state;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
-import java.util.Map;
-import java.util.NavigableMap;
-import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -22,8 +19,8 @@ public final class BufferedStore implements Store {
   private static final byte[] DELETED = new byte[0];
 
   private final Database database;
-  private final NavigableMap<byte[], byte[]> pending = new TreeMap<>(Keys.ORDER);
   private final List<KeyRange> discarded = new ArrayList<>();
+  private PendingWrites pending = new PendingWrites();
   private long pendingBytes;
   private long writeCount;
 
@@ -92,7 +89,7 @@ public final class BufferedStore implements Store {
   }
 
   void copyEntriesTo(Writes target) {
-    pending.forEach(
+    pending.forEachInOrder(
         (key, value) -> {
           if (present(value) == null) {
             target.delete(key);
@@ -114,7 +111,7 @@ public final class BufferedStore implements Store {
           copyDiscardsTo(batch);
           unlogged.accept(batch);
         });
-    pending.clear();
+    pending = new PendingWrites();
     discarded.clear();
     pendingBytes = 0;
   }
@@ -126,14 +123,14 @@ public final class BufferedStore implements Store {
 
   /** Slips the pending entries in between the database's. */
   private final class Merge {
-    private final Iterator<Map.Entry<byte[], byte[]>> buffered;
+    private final Iterator<Entry> buffered;
     private final int sign;
     private final Predicate<Entry> visitor;
-    private Map.@Nullable Entry<byte[], byte[]> next;
+    private @Nullable Entry next;
     private boolean wanted = true;
 
     Merge(KeyRange range, Direction direction, Predicate<Entry> visitor) {
-      this.buffered = range.slice(pending, direction).entrySet().iterator();
+      this.buffered = pending.within(range, direction);
       this.sign = direction == Direction.FORWARD ? 1 : -1;
       this.visitor = visitor;
       this.next = buffered.hasNext() ? buffered.next() : null;
@@ -141,7 +138,7 @@ public final class BufferedStore implements Store {
 
     boolean visitStored(Entry stored) {
       while (wanted && next != null) {
-        int order = sign * Keys.ORDER.compare(next.getKey(), stored.key());
+        int order = sign * Keys.ORDER.compare(next.key(), stored.key());
         if (order > 0) {
           break;
         }
@@ -160,9 +157,9 @@ public final class BufferedStore implements Store {
       }
     }
 
-    private void visitBuffered(Map.Entry<byte[], byte[]> entry) {
-      if (present(entry.getValue()) != null) {
-        wanted = visitor.test(new Entry(entry.getKey(), entry.getValue()));
+    private void visitBuffered(Entry entry) {
+      if (present(entry.value()) != null) {
+        wanted = visitor.test(entry);
       }
       next = buffered.hasNext() ? buffered.next() : null;
     }

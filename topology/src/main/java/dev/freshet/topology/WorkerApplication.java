@@ -28,7 +28,7 @@ final class WorkerApplication {
     long unsavedBytes =
         Math.max(
             2 * MEGABYTE,
-            Math.min(32 * MEGABYTE, Runtime.getRuntime().maxMemory() / 8 / kafka.partitions()));
+            Math.min(16 * MEGABYTE, Runtime.getRuntime().maxMemory() / 8 / kafka.partitions()));
     ByteArrayDeserializer bytes = new ByteArrayDeserializer();
     Topology topology =
         new Topology()

@@ -36,6 +36,17 @@ interface Runner extends AutoCloseable {
             "-XX:+UseParallelGC",
             "--add-opens=java.base/java.util=ALL-UNNAMED",
             "--add-opens=java.base/java.lang=ALL-UNNAMED"));
+    // What bin/freshet sets for a pipeline makes the peers faster too.
+    command.addAll(
+        List.of(
+            "-Xms768m",
+            "-XX:MetaspaceSize=256m",
+            "-XX:+UseTransparentHugePages",
+            "-XX:Tier4InvocationThreshold=50000",
+            "-XX:Tier4MinInvocationThreshold=6000",
+            "-XX:Tier4CompileThreshold=150000",
+            "-XX:Tier4BackEdgeThreshold=400000",
+            "-XX:InlineSmallCode=1000"));
     command.add("-Djava.io.tmpdir=" + heat.folder());
     command.addAll(
         List.of("-Dlogback.configurationFile=benchmark-logback.xml", "-cp", classPath, mainClass));

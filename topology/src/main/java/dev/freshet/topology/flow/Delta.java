@@ -2,15 +2,15 @@ package dev.freshet.topology.flow;
 
 import dev.freshet.schemas.row.ByteReader;
 import dev.freshet.schemas.row.ByteWriter;
+import dev.freshet.state.KeySort;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Comparator;
 import java.util.List;
 
 /** A row as an operator wants it arranged, key first, with its weight. */
-@SuppressWarnings("ArrayRecordComponent") // Deltas are ordered by BY_BYTES, and never hashed.
+@SuppressWarnings("ArrayRecordComponent") // Deltas are ordered by their bytes, and never hashed.
 public record Delta(byte[] bytes, long weight) {
-  static final Comparator<Delta> BY_BYTES = (a, b) -> Arrays.compareUnsigned(a.bytes, b.bytes);
 
   void writeTo(ByteWriter out) {
     out.writeSized(bytes).writeSigned(weight);
@@ -38,18 +38,20 @@ public record Delta(byte[] bytes, long weight) {
 
   /** Sorts a list in place, sums the weights of equal deltas and drops those that cancel. */
   static void consolidate(List<Delta> deltas) {
-    deltas.sort(BY_BYTES);
-    int kept = 0;
-    for (int i = 0; i < deltas.size(); ) {
-      Delta first = deltas.get(i++);
+    Delta[] unsorted = deltas.toArray(Delta[]::new);
+    List<byte[]> keys = new ArrayList<>(unsorted.length);
+    deltas.forEach(delta -> keys.add(delta.bytes));
+    int[] order = KeySort.order(keys);
+    deltas.clear();
+    for (int i = 0; i < order.length; ) {
+      Delta first = unsorted[order[i++]];
       long weight = first.weight;
-      while (i < deltas.size() && Arrays.equals(first.bytes, deltas.get(i).bytes)) {
-        weight += deltas.get(i++).weight;
+      while (i < order.length && Arrays.equals(first.bytes, unsorted[order[i]].bytes)) {
+        weight += unsorted[order[i++]].weight;
       }
       if (weight != 0) {
-        deltas.set(kept++, weight == first.weight ? first : new Delta(first.bytes, weight));
+        deltas.add(weight == first.weight ? first : new Delta(first.bytes, weight));
       }
     }
-    deltas.subList(kept, deltas.size()).clear();
   }
 }
