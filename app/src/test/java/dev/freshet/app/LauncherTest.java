@@ -16,6 +16,8 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Runs bin/freshet in a clone whose Maven and Java only say how they were called. */
 class LauncherTest {
@@ -120,6 +122,19 @@ class LauncherTest {
         .endsWith("query", "select * from \"a  b\"", "*")
         .containsSubsequence("-Xmx512m", "-Xmx2g")
         .doesNotContain("-XX:+UseSerialGC");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "'', 384",
+    "-Xmx100m, 75",
+    "-Xmx8G, 768",
+    "-Xmx4g -Dx=1 -Xmx200M, 150",
+    "-Xmx900000k, 96"
+  })
+  void aPipelinesHeapStartsBelowItsLimit(String javaOptions, int megabytes) throws Exception {
+    assertThat(launch(javaOptions, "run").inputReader(UTF_8).lines())
+        .contains("-Xms" + megabytes + "m");
   }
 
   private Process launch(String javaOptions, String... arguments) throws IOException {

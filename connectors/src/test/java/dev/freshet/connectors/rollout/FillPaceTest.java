@@ -13,7 +13,7 @@ class FillPaceTest {
   @CsvSource({"150, 2", "150, 50", "2000, 10", "20, 1"})
   void aRoundSettlesBelowTwiceTheUsualLagAndUsesWhatItMay(long usualMillis, long microsPerRow) {
     FillPace pace = new FillPace(Optional.of(Duration.ofSeconds(1)));
-    long allowed = Math.max(60, usualMillis / 2);
+    long allowed = Math.max(33, usualMillis / 3);
     long extraMillis = 0;
     for (int round = 0; round < 40; round++) {
       int rows = pace.rows();
