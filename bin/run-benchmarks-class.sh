@@ -4,6 +4,18 @@
 (cd "$home" && ./mvnw --quiet --batch-mode -Pbenchmarks -Dquick -DskipTests -Dassembly.skipAssembly=true package) >&2
 "$home/bin/freshet" --version >&2
 
+# The launcher makes its class archive after a first pipeline, in the background. No timed run may pay for that.
+archive_is_settled() {
+  compgen -G "$home/app/target/launcher/lib/classes-*.jsa" || compgen -G "$home/app/target/launcher/lib/classes-*.failed"
+} >/dev/null
+if [[ ${JAVA_OPTS:-} != *-Xshare:* ]] && ! archive_is_settled; then
+  "$home/bin/freshet" demo --duration 1s >/dev/null
+  "$home/bin/freshet" --version >/dev/null
+  for ((waited = 0; waited < 120; waited++)); do
+    archive_is_settled || sleep 1
+  done
+fi
+
 # As in bin/freshet: the Snowflake driver must not probe for cloud metadata services.
 export SNOWFLAKE_DISABLE_PLATFORM_DETECTION=true SNOWFLAKE_DISABLE_MINICORE=true AWS_EC2_METADATA_DISABLED=true
 

@@ -70,7 +70,7 @@ class FullDiskTest extends ClusterFixture {
   private static String remotely(TestPipeline process, int status, String... command) {
     String log = process.log();
     String url =
-        log.substring(log.lastIndexOf("The API is at ")).replaceAll("(?s).*?(http[^,]+),.*", "$1");
+        log.substring(log.lastIndexOf("the API are at ")).replaceAll("(?s).*?(http[^,]+),.*", "$1");
     return process.expect(
         status,
         Stream.concat(Stream.of(command), Stream.of("--server", url)).toArray(String[]::new));

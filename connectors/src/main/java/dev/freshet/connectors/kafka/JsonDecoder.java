@@ -24,6 +24,9 @@ final class JsonDecoder implements RecordDecoder {
   private final boolean debezium;
   private final JsonEnvelopes values;
   private final JsonEnvelopes keys = new JsonEnvelopes(JSON, true);
+  private final UsualNames eventNames = new UsualNames();
+  private final UsualNames sourceNames = new UsualNames();
+  private final UsualNames rowNames = new UsualNames();
 
   JsonDecoder(Fields fields, boolean debezium) {
     this.fields = fields;
@@ -83,7 +86,8 @@ final class JsonDecoder implements RecordDecoder {
   }
 
   private void readEvent(JsonParser parser, ConnectSchema schema, Content into) throws IOException {
-    for (String name; (name = parser.nextFieldName()) != null; ) {
+    int place = 0;
+    for (String name; (name = eventNames.next(parser, place++)) != null; ) {
       JsonToken token = parser.nextToken();
       if (token == JsonToken.START_OBJECT) {
         switch (name) {
@@ -100,8 +104,9 @@ final class JsonDecoder implements RecordDecoder {
     }
   }
 
-  private static void readSource(JsonParser parser, Content into) throws IOException {
-    for (String name; (name = parser.nextFieldName()) != null; ) {
+  private void readSource(JsonParser parser, Content into) throws IOException {
+    int place = 0;
+    for (String name; (name = sourceNames.next(parser, place++)) != null; ) {
       if (parser.nextToken() != JsonToken.VALUE_NUMBER_INT) {
         parser.skipChildren();
       } else if (Content.readsFromSource(name) && fitsLong(parser)) {
@@ -111,7 +116,8 @@ final class JsonDecoder implements RecordDecoder {
   }
 
   private void readRow(JsonParser parser, ConnectSchema schema, Image into) throws IOException {
-    for (String name; (name = parser.nextFieldName()) != null; ) {
+    int place = 0;
+    for (String name; (name = rowNames.next(parser, place++)) != null; ) {
       parser.nextToken();
       FieldReader field = fields.named(name);
       if (field != null && into.wants(field.index())) {
