@@ -21,7 +21,7 @@ final class FinalCheck {
           "account_history",
           "ledger");
 
-  /** The stand-in holds a timestamp as text in a struct. */
+  /** The stand-in holds a timestamp as text in a struct, and a boolean as a number. */
   private static final String VERSIONS =
       """
       select id, version, balance, epoch_us(valid_from.timestamp_ltz::timestamptz),
@@ -30,7 +30,7 @@ final class FinalCheck {
 
   private static final String RECORDED =
       """
-      select id, version, balance, at, coalesce(lead(at) over w, 0), (lead(at) over w is null)::text
+      select id, version, balance, at, coalesce(lead(at) over w, 0), (lead(at) over w is null)::int
       from (select *, (extract(epoch from pg_xact_commit_timestamp(transaction)) * 1000000)::bigint as at from recorded) r
       window w as (partition by id order by version)""";
 
