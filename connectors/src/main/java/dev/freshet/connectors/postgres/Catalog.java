@@ -65,7 +65,8 @@ final class Catalog {
         FROM tree JOIN pg_inherits i ON i.inhparent = tree.oid
           JOIN pg_class c ON c.oid = i.inhrelid JOIN pg_type t ON t.oid = c.reltype)
       SELECT c.oid, n.nspname, c.relname, c.relkind = 'r' AND c.relpersistence = 'p' AS logged,
-        c.relreplident, c.relfilenode, born_attached AND c.relfilenode = c.oid AS born_empty
+        c.relreplident, c.relfilenode, born_attached AND c.relfilenode = c.oid AS born_empty,
+        ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = c.oid AND atthasmissing) AS unstored
       FROM tree JOIN pg_class c USING (oid) JOIN pg_namespace n ON n.oid = c.relnamespace
       WHERE c.relkind <> 'p' ORDER BY c.oid
       """;
@@ -167,7 +168,8 @@ final class Catalog {
         row.getBoolean("logged"),
         row.getString("relreplident").charAt(0),
         row.getLong("relfilenode"),
-        row.getBoolean("born_empty"));
+        row.getBoolean("born_empty"),
+        List.of((String[]) row.getArray("unstored").getArray()));
   }
 
   private static PgName name(ResultSet row) throws SQLException {

@@ -62,9 +62,16 @@ record PgTable(
    * A partition that holds rows.
    *
    * @param bornEmpty it was created as a partition, and has not been truncated or rewritten since
+   * @param unstored the columns that were added with a default, which its older rows do not hold
    */
   record Partition(
-      long oid, PgName name, boolean logged, char identity, long file, boolean bornEmpty) {}
+      long oid,
+      PgName name,
+      boolean logged,
+      char identity,
+      long file,
+      boolean bornEmpty,
+      List<String> unstored) {}
 
   boolean isPartitioned() {
     return kind == 'p';

@@ -16,6 +16,9 @@ final class TableFitness {
   /** The first version that can publish stored generated columns. */
   static final int PUBLISHES_GENERATED_COLUMNS = 18;
 
+  /** The first that logs a partition's old row with the defaults that the row does not hold. */
+  static final int LOGS_UNSTORED_DEFAULTS = 15;
+
   private final String role;
   private final int version;
 
@@ -36,6 +39,9 @@ final class TableFitness {
     checkIdentity(table, key, found);
     checkAccess(table, columns, found);
     checkColumns(table, columns, found);
+    if (version < LOGS_UNSTORED_DEFAULTS) {
+      checkOldRows(table, columns, key, found);
+    }
     return found;
   }
 
@@ -85,6 +91,24 @@ final class TableFitness {
       found.add(
           "The replica identity of %s does not hold its key. Run: %s"
               .formatted(table.name(), remedy));
+    }
+  }
+
+  /** An update or a delete would name a row that does not exist. */
+  private void checkOldRows(
+      PgTable table, List<PgColumn> columns, List<String> key, List<String> found) {
+    for (PgColumn column : columns) {
+      boolean identifies = key.isEmpty() || key.contains(column.name());
+      Predicate<Partition> misleads =
+          partition ->
+              partition.identity() == PgTable.FULL_IDENTITY
+                  && partition.unstored().contains(column.name());
+      if (identifies && table.partitions().stream().anyMatch(misleads)) {
+        found.add(
+            ("Column %s of %s was added with a default, and Postgres %d logs it as NULL in a partition's older rows."
+                    + " Give the table a primary key without it, or run: VACUUM FULL %s;")
+                .formatted(Session.quote(column.name()), table.name(), version, table.name()));
+      }
     }
   }
 

@@ -36,7 +36,28 @@ class PostgresSchemaChangeTest extends SchemaChangeContract<TestDatabase> {
   }
 
   @Test
+  void leavesOutAColumnThatAPartitionsOldRowsAreLoggedWithout() {
+    assumeTrue(db.majorVersion() < TableFitness.LOGS_UNSTORED_DEFAULTS);
+    db.run(
+        """
+        CREATE TABLE t (n int) PARTITION BY LIST (n); CREATE TABLE part PARTITION OF t DEFAULT;
+        ALTER TABLE t REPLICA IDENTITY FULL; ALTER TABLE part REPLICA IDENTITY FULL;
+        INSERT INTO t VALUES (1), (2)""");
+    capture("t");
+
+    db.run("ALTER TABLE t ADD extra int DEFAULT 7; DELETE FROM t WHERE n = 1");
+    assertThat(pipeline.sync().rows("T")).isEqualTo(db.rows("SELECT n FROM t")).hasSize(1);
+
+    db.run("VACUUM FULL t");
+    pipeline.stop();
+    capture("t");
+    db.run("UPDATE t SET n = 3");
+    assertAgrees("t");
+  }
+
+  @Test
   void followsChangesInsideATransactionWithNoSnapshot() {
+    assumeTrue(db.majorVersion() >= TableFitness.LOGS_UNSTORED_DEFAULTS);
     db.run(
         """
         CREATE TABLE t (n numeric(5,0), s varchar(5), gone int, p int) PARTITION BY LIST (p);
