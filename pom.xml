@@ -38,7 +38,9 @@
     <debezium.version>3.7.1.Final</debezium.version>
     <errorprone.options>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -Xep:MissingSummary:OFF</errorprone.options>
     <test.tags>!extended</test.tags>
-    <test.jvm.options>-Xmx1g -XX:+UseSerialGC --enable-native-access=ALL-UNNAMED -Dlogback.statusListenerClass=ch.qos.logback.core.status.NopStatusListener</test.jvm.options>
+    <!-- For app, which builds alone and whose tests spend much of their time waiting. -->
+    <test.forks>2</test.forks>
+    <test.jvm.options>-Xmx1g -XX:+UseSerialGC -XX:TieredStopAtLevel=1 --enable-native-access=ALL-UNNAMED -Dlogback.statusListenerClass=ch.qos.logback.core.status.NopStatusListener</test.jvm.options>
   </properties>
 
   <dependencyManagement>
@@ -458,6 +460,7 @@
       <id>extended</id>
       <properties>
         <test.tags>extended</test.tags>
+        <test.forks>1</test.forks>
       </properties>
     </profile>
     <profile>
