@@ -1,5 +1,7 @@
 package dev.freshet.benchmarks.race;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -44,6 +46,10 @@ public final class StreamsDsl {
               bytes == null
                   ? null
                   : new Value(ByteBuffer.wrap(bytes).getLong(), ByteBuffer.wrap(bytes).getLong(8)));
+  private static final Serde<KeyValue<String, Value>> SEGMENT_TOTAL =
+      Serdes.serdeFrom(
+          (topic, pair) -> pair == null ? null : writeSegmentTotal(pair),
+          (topic, bytes) -> bytes == null ? null : readSegmentTotal(ByteBuffer.wrap(bytes)));
   private static final ObjectReader EVENTS =
       new ObjectMapper()
           .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
@@ -144,8 +150,24 @@ public final class StreamsDsl {
                 orders,
                 order ->
                     KeyValue.pair("{\"id\":" + order.customer() + "}", new Value(order.cents(), 1)))
-            .join(segments, (total, segment) -> KeyValue.pair(segment, total)),
+            .join(
+                segments,
+                (total, segment) -> KeyValue.pair(segment, total),
+                // Unless it is stored, a join of two cached tables retracts rows that it never
+                // gave.
+                Materialized.with(TEXT, SEGMENT_TOTAL)),
         pair -> pair);
+  }
+
+  private static byte[] writeSegmentTotal(KeyValue<String, Value> pair) {
+    byte[] segment = pair.key.getBytes(UTF_8);
+    ByteBuffer out = ByteBuffer.allocate(2 * Long.BYTES + segment.length);
+    return out.putLong(pair.value.cents()).putLong(pair.value.n()).put(segment).array();
+  }
+
+  private static KeyValue<String, Value> readSegmentTotal(ByteBuffer in) {
+    Value total = new Value(in.getLong(), in.getLong());
+    return KeyValue.pair(new String(in.array(), in.position(), in.remaining(), UTF_8), total);
   }
 
   private static KTable<String, Value> latest(KTable<String, DslOrder> orders) {
