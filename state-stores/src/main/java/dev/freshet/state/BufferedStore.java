@@ -36,19 +36,8 @@ public final class BufferedStore implements Store {
 
   @Override
   public List<byte @Nullable []> getAll(List<byte[]> keys) {
-    byte[][] buffered = new byte[keys.size()][];
-    List<byte[]> missing = new ArrayList<>(keys.size());
-    for (int i = 0; i < buffered.length; i++) {
-      buffered[i] = pending.get(keys.get(i));
-      if (buffered[i] == null) {
-        missing.add(keys.get(i));
-      }
-    }
-    Iterator<byte @Nullable []> stored = database.getAll(missing).iterator();
-    List<byte @Nullable []> values = new ArrayList<>(buffered.length);
-    for (byte[] value : buffered) {
-      values.add(value == null ? stored.next() : present(value));
-    }
+    List<byte @Nullable []> values = database.getAllExcept(keys, pending::get);
+    values.replaceAll(BufferedStore::present);
     return values;
   }
 
@@ -117,7 +106,7 @@ public final class BufferedStore implements Store {
   }
 
   @SuppressWarnings("ReferenceEquality")
-  private static byte @Nullable [] present(byte[] value) {
+  private static byte @Nullable [] present(byte @Nullable [] value) {
     return value == DELETED ? null : value;
   }
 

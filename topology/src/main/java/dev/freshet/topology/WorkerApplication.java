@@ -24,16 +24,12 @@ final class WorkerApplication {
 
   static KafkaStreams create(
       PipelineKafka kafka, WorkerSettings settings, MemoryBudget memory, Map<Integer, Gate> gates) {
-    // The workers' open transactions share an eighth of the heap.
-    long unsavedBytes =
-        Math.max(
-            2 * MEGABYTE,
-            Math.min(16 * MEGABYTE, Runtime.getRuntime().maxMemory() / 8 / kafka.partitions()));
+    HeapShare heap = HeapShare.of(Runtime.getRuntime().maxMemory(), kafka.partitions());
     ByteArrayDeserializer bytes = new ByteArrayDeserializer();
     Topology topology =
         new Topology()
             .addSource("input", bytes, bytes, kafka.changesTopic(), kafka.exchangeTopic())
-            .addProcessor("worker", () -> new WorkerProcessor(kafka, gates, unsavedBytes), "input")
+            .addProcessor("worker", () -> new WorkerProcessor(kafka, gates, heap), "input")
             .addStateStore(new WorkerStoreBuilder(memory), "worker");
     KafkaClientSupplier clients =
         new DefaultKafkaClientSupplier() {

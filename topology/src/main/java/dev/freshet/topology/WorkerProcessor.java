@@ -26,13 +26,13 @@ final class WorkerProcessor implements Processor<byte[], byte[], Void, Void> {
 
   private final PipelineKafka kafka;
   private final Map<Integer, Gate> gates;
-  private final long mostUnsavedBytes;
+  private final HeapShare heap;
   private @Nullable Running running;
 
-  WorkerProcessor(PipelineKafka kafka, Map<Integer, Gate> gates, long mostUnsavedBytes) {
+  WorkerProcessor(PipelineKafka kafka, Map<Integer, Gate> gates, HeapShare heap) {
     this.kafka = kafka;
     this.gates = gates;
-    this.mostUnsavedBytes = mostUnsavedBytes;
+    this.heap = heap;
   }
 
   @Override
@@ -71,7 +71,7 @@ final class WorkerProcessor implements Processor<byte[], byte[], Void, Void> {
       this.store =
           context
               .<WorkerStore>getStateStore(WorkerStore.NAME)
-              .activate(transaction, this::beforeCommit);
+              .activate(transaction, heap.cacheBytes(), this::beforeCommit);
       this.worker = new Worker(partition, kafka.partitions(), store, outbox, Tuning.DEFAULT);
     }
 
@@ -127,7 +127,7 @@ final class WorkerProcessor implements Processor<byte[], byte[], Void, Void> {
     }
 
     private boolean isFull() {
-      return store.pendingBytes() + worker.unsavedBytes() > mostUnsavedBytes;
+      return store.pendingBytes() + worker.unsavedBytes() > heap.unsavedBytes();
     }
   }
 }

@@ -1,6 +1,7 @@
 package dev.freshet.state.streams;
 
 import dev.freshet.state.BufferedStore;
+import dev.freshet.state.CachedDatabase;
 import dev.freshet.state.PackedChangelog;
 import dev.freshet.state.rocks.MemoryBudget;
 import dev.freshet.state.rocks.RocksDatabase;
@@ -46,10 +47,12 @@ public final class WorkerStore implements StateStore, CachedStateStore<byte[], b
   /**
    * Starts writing, once the task is restored.
    *
+   * @param cacheBytes how much of the heap may hold copies of the latest writes
    * @param beforeCommit saves whatever else must be in the transaction
    */
-  public BufferedStore activate(TaskTransaction transaction, Runnable beforeCommit) {
-    BufferedStore store = new BufferedStore(database());
+  public BufferedStore activate(
+      TaskTransaction transaction, long cacheBytes, Runnable beforeCommit) {
+    BufferedStore store = new BufferedStore(new CachedDatabase(database(), cacheBytes));
     PackedChangelog changelog =
         new PackedChangelog(store, transaction.changelogOf(NAME), LEAST_BYTES_BETWEEN_SWEEPS);
     active = new Active(store, changelog, transaction, beforeCommit);
