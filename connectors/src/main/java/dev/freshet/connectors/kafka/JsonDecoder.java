@@ -16,13 +16,17 @@ import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import org.jspecify.annotations.Nullable;
 
-/** Reads JSON records in one pass. Only a nested value that a column takes becomes a tree. */
+/**
+ * Reads JSON records in one pass, by a template if one fits. Only a nested value that a column
+ * takes becomes a tree.
+ */
 final class JsonDecoder implements RecordDecoder {
   private static final JsonMapper JSON = JsonText.strictUpTo(MAX_VALUES);
 
   private final Fields fields;
   private final boolean debezium;
   private final JsonEnvelopes values;
+  private final JsonTemplates templates;
   private final JsonEnvelopes keys = new JsonEnvelopes(JSON, true);
   private final UsualNames eventNames = new UsualNames();
   private final UsualNames sourceNames = new UsualNames();
@@ -32,26 +36,49 @@ final class JsonDecoder implements RecordDecoder {
     this.fields = fields;
     this.debezium = debezium;
     this.values = new JsonEnvelopes(JSON, !debezium);
+    this.templates = new JsonTemplates(fields, debezium);
   }
 
   @Override
   public boolean readValue(byte[] value, Content into) {
     try {
       Payload payload = values.open(value);
-      try (JsonParser parser = parser(value, payload)) {
-        JsonToken first = parser.nextToken();
-        if (first == JsonToken.START_OBJECT && debezium) {
-          readEvent(parser, payload.schema(), into);
-        } else if (first == JsonToken.START_OBJECT) {
-          readRow(parser, payload.schema(), into.after);
-        } else if (first != JsonToken.VALUE_NULL) {
-          throw new UnreadableException("Its value is not a JSON object. Send one in each record.");
-        }
-        expectEnd(parser);
-        return first == JsonToken.START_OBJECT;
+      JsonTemplate template = templates.fitting(value, payload);
+      if (template != null) {
+        template.read(value, JsonDecoder::scalar, into);
+        return true;
       }
+      boolean isObject = parse(value, payload, into);
+      if (isObject && templates.wantsLesson(payload)) {
+        try (JsonParser parser = parser(value, payload)) {
+          templates.learn(value, payload, parser, into);
+        }
+      }
+      return isObject;
     } catch (IOException | NumberFormatException e) {
       throw unreadable("value", e);
+    }
+  }
+
+  private boolean parse(byte[] value, Payload payload, Content into) throws IOException {
+    try (JsonParser parser = parser(value, payload)) {
+      JsonToken first = parser.nextToken();
+      if (first == JsonToken.START_OBJECT && debezium) {
+        readEvent(parser, payload.schema(), into);
+      } else if (first == JsonToken.START_OBJECT) {
+        readRow(parser, payload.schema(), into.after);
+      } else if (first != JsonToken.VALUE_NULL) {
+        throw new UnreadableException("Its value is not a JSON object. Send one in each record.");
+      }
+      expectEnd(parser);
+      return first == JsonToken.START_OBJECT;
+    }
+  }
+
+  private static @Nullable Object scalar(byte[] bytes, int from, int to) throws IOException {
+    try (JsonParser parser = parser(bytes, new Payload(ConnectSchema.NONE, from, to))) {
+      parser.nextToken();
+      return value(parser);
     }
   }
 
