@@ -6,85 +6,125 @@ import java.util.List;
 
 /**
  * Sorts many keys in {@link Keys#ORDER}. Comparing two arrays waits for memory twice, so it sorts
- * numbers instead: four bytes of a key, above the key's position. Ties go on to the next four.
+ * numbers instead, by their digits: the first eight bytes of each key, and for ties the next eight.
  */
 public final class KeySort {
-  private static final int FEW_KEYS = 12;
+  private static final int FEW_KEYS = 40;
+  private static final int DIGITS = 256;
 
   /** Keys that agree this far may agree for megabytes. */
   private static final int DEEPEST_BYTE = 32;
 
   private final List<byte[]> keys;
-  private final long[] places;
+  private final int[] order;
+  private final long[] words;
+  private final int[] spareOrder;
+  private final long[] spareWords;
 
   private KeySort(List<byte[]> keys) {
     this.keys = keys;
-    this.places = new long[keys.size()];
-    Arrays.setAll(places, position -> position);
+    this.order = new int[keys.size()];
+    this.words = new long[keys.size()];
+    this.spareOrder = new int[keys.size()];
+    this.spareWords = new long[keys.size()];
+    Arrays.setAll(order, position -> position);
   }
 
   /** The positions of the keys, from the least key to the greatest. */
   public static int[] order(List<byte[]> keys) {
     KeySort sort = new KeySort(keys);
     sort.sort(0, keys.size(), 0);
-    int[] order = new int[keys.size()];
-    Arrays.setAll(order, place -> (int) sort.places[place]);
-    return order;
+    return sort.order;
   }
 
   private void sort(int from, int to, int depth) {
-    if (to - from <= FEW_KEYS) {
-      sortFew(from, to);
-    } else if (depth >= DEEPEST_BYTE) {
+    if (depth >= DEEPEST_BYTE) {
       sortByWholeKeys(from, to);
-    } else {
-      sortByWord(from, to, depth);
+      return;
     }
-  }
-
-  private void sortByWord(int from, int to, int depth) {
     for (int place = from; place < to; place++) {
-      int word = wordOf(key(places[place]), depth) ^ Integer.MIN_VALUE;
-      places[place] = (long) word << Integer.SIZE | (int) places[place];
+      words[place] = wordOf(keys.get(order[place]), depth);
     }
-    Arrays.sort(places, from, to);
+    sortWords(from, to);
     for (int tied = from, place = from + 1; place <= to; place++) {
-      if (place == to || places[place] >> Integer.SIZE != places[tied] >> Integer.SIZE) {
-        sort(tied, place, depth + Integer.BYTES);
+      if (place == to || words[place] != words[tied]) {
+        if (place - tied > 1) {
+          sort(tied, place, depth + Long.BYTES);
+        }
         tied = place;
       }
     }
   }
 
   /** Zeros stand in for bytes past the end, and whole keys settle the ties that this makes. */
-  private static int wordOf(byte[] key, int depth) {
-    int word = 0;
-    for (int at = depth; at < depth + Integer.BYTES; at++) {
+  private static long wordOf(byte[] key, int depth) {
+    long word = 0;
+    for (int at = depth; at < depth + Long.BYTES; at++) {
       word = word << Byte.SIZE | (at < key.length ? key[at] & 0xFF : 0);
     }
     return word;
   }
 
-  private void sortFew(int from, int to) {
-    for (int next = from + 1; next < to; next++) {
-      long moving = places[next];
-      int place = next;
-      for (; place > from && Keys.ORDER.compare(key(places[place - 1]), key(moving)) > 0; place--) {
-        places[place] = places[place - 1];
+  private void sortWords(int from, int to) {
+    if (to - from <= FEW_KEYS) {
+      sortFewWords(from, to);
+      return;
+    }
+    long differing = 0;
+    for (int place = from; place < to; place++) {
+      differing |= words[place] ^ words[from];
+    }
+    if (differing != 0) {
+      int shift = Math.max(0, Long.SIZE - Byte.SIZE - Long.numberOfLeadingZeros(differing));
+      int start = from;
+      for (int end : groupByDigit(from, to, shift)) {
+        sortWords(start, end);
+        start = end;
       }
-      places[place] = moving;
+    }
+  }
+
+  /** Orders a range by eight bits of each word, and returns where each digit's group ends. */
+  private int[] groupByDigit(int from, int to, int shift) {
+    int[] next = new int[DIGITS];
+    for (int place = from; place < to; place++) {
+      next[(int) (words[place] >>> shift) & 0xFF]++;
+    }
+    for (int digit = 0, start = from; digit < DIGITS; digit++) {
+      int count = next[digit];
+      next[digit] = start;
+      start += count;
+    }
+    for (int place = from; place < to; place++) {
+      int target = next[(int) (words[place] >>> shift) & 0xFF]++;
+      spareWords[target] = words[place];
+      spareOrder[target] = order[place];
+    }
+    System.arraycopy(spareWords, from, words, from, to - from);
+    System.arraycopy(spareOrder, from, order, from, to - from);
+    return next;
+  }
+
+  private void sortFewWords(int from, int to) {
+    for (int next = from + 1; next < to; next++) {
+      long word = words[next];
+      int position = order[next];
+      int place = next;
+      for (; place > from && Long.compareUnsigned(words[place - 1], word) > 0; place--) {
+        words[place] = words[place - 1];
+        order[place] = order[place - 1];
+      }
+      words[place] = word;
+      order[place] = position;
     }
   }
 
   private void sortByWholeKeys(int from, int to) {
-    Long[] boxed = Arrays.stream(places, from, to).boxed().toArray(Long[]::new);
-    Arrays.sort(boxed, Comparator.comparing(this::key, Keys.ORDER));
+    Integer[] boxed = new Integer[to - from];
+    Arrays.setAll(boxed, place -> order[from + place]);
+    Arrays.sort(boxed, Comparator.comparing(keys::get, Keys.ORDER));
     for (int place = from; place < to; place++) {
-      places[place] = boxed[place - from];
+      order[place] = boxed[place - from];
     }
-  }
-
-  private byte[] key(long place) {
-    return keys.get((int) place);
   }
 }

@@ -32,4 +32,25 @@ class BufferedStoreTest {
       }
     }
   }
+
+  @Test
+  void aBatchKeepsItsOrderAcrossSmallAndLargeWrites(@TempDir Path directory) {
+    StoreModel model = new StoreModel(2);
+    byte[] large = new byte[3 << 20];
+    try (MemoryBudget budget = new MemoryBudget(16 << 20, 1);
+        RocksDatabase database = new RocksDatabase(directory, budget)) {
+      database.write(
+          batch -> {
+            for (int step = 1; step <= 450; step++) {
+              model.write(batch);
+              if (step % 200 == 0) {
+                byte[] key = {9, (byte) step};
+                batch.put(key, large);
+                model.expected.put(key, large);
+              }
+            }
+          });
+      assertThat(StoreModel.contents(database)).isEqualTo(StoreModel.contents(model.expected));
+    }
+  }
 }

@@ -76,7 +76,7 @@ final class MergedPartitions implements AutoCloseable {
     properties.putIfAbsent(
         "max.poll.records", Math.max(20, Math.min(1_000, WAITING_RECORDS / expectedPartitions)));
     properties.putIfAbsent(
-        "max.partition.fetch.bytes", Math.min(1 << 20, (32 << 20) / expectedPartitions));
+        "max.partition.fetch.bytes", Math.min(4 << 20, (16 << 20) / expectedPartitions));
     properties.putIfAbsent("fetch.max.bytes", 16 << 20);
     properties.putIfAbsent("fetch.max.wait.ms", 200);
     properties.putIfAbsent("receive.buffer.bytes", -1);

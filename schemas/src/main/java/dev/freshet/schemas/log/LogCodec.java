@@ -25,6 +25,8 @@ public final class LogCodec {
   private static final int SNAPSHOT_END = 5;
   private static final int LOOKUP = 6;
 
+  private static final int LIKELY_CHANGE_HEADER_BYTES = 6;
+
   /** An operation is stored as its index here. */
   private static final List<Change.Operation> OPERATIONS =
       List.of(Change.Operation.INSERT, Change.Operation.UPDATE, Change.Operation.DELETE);
@@ -32,7 +34,7 @@ public final class LogCodec {
   private LogCodec() {}
 
   public static byte[] encode(LogRecord record) {
-    ByteWriter out = new ByteWriter(1024).writeByte(VERSION);
+    ByteWriter out = new ByteWriter(likelyBytes(record)).writeByte(VERSION);
     if (record instanceof Batch batch) {
       writeBatch(out.writeByte(BATCH), batch);
     } else if (record instanceof Marker marker) {
@@ -51,6 +53,16 @@ public final class LogCodec {
       out.writeSigned(lookup.request()).writeSized(lookup.key().bytes());
     }
     return out.toArray();
+  }
+
+  private static int likelyBytes(LogRecord record) {
+    int bytes = 64;
+    if (record instanceof Batch batch) {
+      for (Change change : batch.changes()) {
+        bytes += change.row().bytes().length + LIKELY_CHANGE_HEADER_BYTES;
+      }
+    }
+    return bytes;
   }
 
   public static LogRecord decode(byte[] bytes) {

@@ -20,7 +20,6 @@ import org.rocksdb.RocksDB;
 import org.rocksdb.RocksDBException;
 import org.rocksdb.RocksIterator;
 import org.rocksdb.Slice;
-import org.rocksdb.WriteBatch;
 import org.rocksdb.WriteOptions;
 
 /**
@@ -94,9 +93,9 @@ public final class RocksDatabase implements Database, AutoCloseable {
 
   @Override
   public void write(Consumer<Writes> writes) {
-    try (WriteBatch batch = new WriteBatch()) {
-      writes.accept(new BatchWrites(batch));
-      rocks.write(writeOptions, batch);
+    try (PackedBatch batch = new PackedBatch()) {
+      writes.accept(batch);
+      rocks.write(writeOptions, batch.toNative());
     } catch (RocksDBException e) {
       throw failure("write", e);
     }
@@ -117,40 +116,5 @@ public final class RocksDatabase implements Database, AutoCloseable {
   private ProcessorStateException failure(String verb, Exception cause) {
     return new ProcessorStateException(
         "Cannot %s the state in %s: %s".formatted(verb, directory, cause.getMessage()), cause);
-  }
-
-  private final class BatchWrites implements Writes {
-    private final WriteBatch batch;
-
-    BatchWrites(WriteBatch batch) {
-      this.batch = batch;
-    }
-
-    @Override
-    public void put(byte[] key, byte[] value) {
-      try {
-        batch.put(key, value);
-      } catch (RocksDBException e) {
-        throw failure("write", e);
-      }
-    }
-
-    @Override
-    public void delete(byte[] key) {
-      try {
-        batch.delete(key);
-      } catch (RocksDBException e) {
-        throw failure("write", e);
-      }
-    }
-
-    @Override
-    public void discard(KeyRange range) {
-      try {
-        batch.deleteRange(range.from(), range.to());
-      } catch (RocksDBException e) {
-        throw failure("write", e);
-      }
-    }
   }
 }
