@@ -20,10 +20,18 @@ public final class Resources implements AutoCloseable {
 
   /** Opens a resource on a thread of its own. Closing waits for it to open first. */
   public <T extends AutoCloseable> Supplier<T> addInBackground(Supplier<T> opener) {
-    CompletableFuture<T> opening =
-        CompletableFuture.supplyAsync(opener, task -> new Thread(task, "freshet-start").start());
+    CompletableFuture<T> opening = CompletableFuture.supplyAsync(opener, Resources::startThread);
     open.push(() -> opening.join().close());
     return opening::join;
+  }
+
+  /** Does work that nothing depends on. Closing waits for it. */
+  public void doInBackground(Runnable work) {
+    open.push(CompletableFuture.runAsync(work, Resources::startThread)::join);
+  }
+
+  private static void startThread(Runnable task) {
+    new Thread(task, "freshet-start").start();
   }
 
   @Override

@@ -147,6 +147,7 @@ public final class RunningPipeline implements PipelineApi, AutoCloseable {
             new LocalData.Server(server.url(), key.reveal(), ProcessHandle.current().pid())));
     LOG.info("Starting {} with Freshet {}.", definition.name(), Version.current());
 
+    Warehouses.loadDriverMeanwhile(settings, resources);
     Supplier<KafkaSettings> cluster = cluster(definition, resources);
     Warehouse warehouse = resources.add(Warehouses.of(definition.folder(), settings));
     Deployment deployment = new Deployment(definition, redeploy, warehouse.limits(), clock);

@@ -1,5 +1,6 @@
 package dev.freshet.app.pipeline;
 
+import dev.freshet.app.common.Resources;
 import dev.freshet.app.settings.Settings;
 import dev.freshet.app.settings.WarehouseSettings;
 import dev.freshet.sink.duckdb.DuckDbSettings;
@@ -19,6 +20,13 @@ public final class Warehouses {
             ? DuckDbWarehouse.DEFAULT_SCHEMA
             : settings.warehouse().defaultSchema();
     return of(folder, settings, settings.name().value(), schema);
+  }
+
+  /** DuckDB takes most of a second to load, which can pass while Kafka is being reached. */
+  static void loadDriverMeanwhile(Settings settings, Resources resources) {
+    if (settings.warehouse() instanceof WarehouseSettings.DuckDb) {
+      resources.doInBackground(DuckDbWarehouse::loadDriver);
+    }
   }
 
   /** The same warehouse for another pipeline, such as a replay. */

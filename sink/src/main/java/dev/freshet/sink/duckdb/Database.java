@@ -48,6 +48,18 @@ final class Database implements AutoCloseable {
     this.settings = settings;
   }
 
+  /** Opens and closes a database in memory. Whatever fails will fail again where it is reported. */
+  static void loadDriver() {
+    Properties options = new Properties();
+    options.setProperty("threads", "1");
+    options.setProperty("enable_external_access", "false");
+    try {
+      DuckDBConnection.newConnection("jdbc:duckdb:", false, null, options).close();
+    } catch (SQLException e) {
+      LOG.debug("DuckDB did not load", e);
+    }
+  }
+
   boolean exists() {
     return Files.exists(settings.file());
   }

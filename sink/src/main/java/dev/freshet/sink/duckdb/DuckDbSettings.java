@@ -11,7 +11,9 @@ public record DuckDbSettings(Path directory, long memoryBytes, int threads) {
   private static final int MOST_DEFAULT_THREADS = 2;
 
   public static DuckDbSettings in(Path directory) {
-    int threads = Math.min(MOST_DEFAULT_THREADS, Runtime.getRuntime().availableProcessors());
+    // Where cores are short, handing a small statement between threads costs more than it saves.
+    int spareCores = Math.max(1, Runtime.getRuntime().availableProcessors() / 2);
+    int threads = Math.min(MOST_DEFAULT_THREADS, spareCores);
     return new DuckDbSettings(directory, DEFAULT_MEMORY_BYTES, threads);
   }
 

@@ -52,6 +52,7 @@ public final class DuckDbWarehouse implements Removable {
       Set.of("temp", "system", "information_schema", "pg_catalog");
 
   private final DuckDbDialect dialect = new DuckDbDialect();
+  private final QueryGuard guard = new QueryGuard();
   private final Database database;
   private final Layout layout;
   private final Channels channels;
@@ -75,6 +76,11 @@ public final class DuckDbWarehouse implements Removable {
     this.layout = new Layout(pipeline, defaultSchema, dialect);
     this.channels = new Channels(database, layout);
     queryTimer.setRemoveOnCancelPolicy(true);
+  }
+
+  /** Unpacks and loads DuckDB's native code ahead of its first use. */
+  public static void loadDriver() {
+    Database.loadDriver();
   }
 
   @Override
@@ -231,7 +237,7 @@ public final class DuckDbWarehouse implements Removable {
       throw WarehouseException.refusal(
           "The warehouse is empty, since the pipeline has never run. Start it with `freshet run`.");
     }
-    return new StreamedQuery(database, sql, timeLimit, queryTimer);
+    return new StreamedQuery(database, guard, sql, timeLimit, queryTimer);
   }
 
   @Override

@@ -7,6 +7,8 @@ import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
 
 /**
@@ -23,9 +25,26 @@ final class QueryGuard {
               + "|types|views)",
           Pattern.CASE_INSENSITIVE);
 
-  private QueryGuard() {}
+  private static final int MOST_REMEMBERED = 64;
+  private static final int LONGEST_REMEMBERED = 4096;
 
-  static void check(Connection connection, String sql) throws SQLException {
+  /** A dashboard repeats its queries, and the verdict depends on the text alone. */
+  private final Set<String> passed = ConcurrentHashMap.newKeySet();
+
+  void check(Connection connection, String sql) throws SQLException {
+    if (passed.contains(sql)) {
+      return;
+    }
+    examine(connection, sql);
+    if (passed.size() >= MOST_REMEMBERED) {
+      passed.clear();
+    }
+    if (sql.length() <= LONGEST_REMEMBERED) {
+      passed.add(sql);
+    }
+  }
+
+  private static void examine(Connection connection, String sql) throws SQLException {
     JsonNode parsed = parse(connection, sql);
     if (parsed.path("error_type").asText().equals("parser")) {
       throw WarehouseException.refusal("Parser Error: " + parsed.path("error_message").asText());

@@ -28,7 +28,12 @@ final class StreamedQuery implements QueryResult {
   private final ResultSet result;
   private volatile boolean expired;
 
-  StreamedQuery(Database database, String sql, Duration timeLimit, ScheduledExecutorService timer) {
+  StreamedQuery(
+      Database database,
+      QueryGuard guard,
+      String sql,
+      Duration timeLimit,
+      ScheduledExecutorService timer) {
     this.database = database;
     this.sql = sql;
     this.timeLimit = timeLimit;
@@ -39,7 +44,7 @@ final class StreamedQuery implements QueryResult {
     }
     this.deadline = timer.schedule(this::expire, timeLimit.toMillis(), TimeUnit.MILLISECONDS);
     try {
-      QueryGuard.check(connection, sql);
+      guard.check(connection, sql);
       Statement statement = connection.createStatement();
       statement.execute("BEGIN TRANSACTION READ ONLY");
       this.result = statement.executeQuery(sql);
