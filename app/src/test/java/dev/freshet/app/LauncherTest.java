@@ -125,6 +125,15 @@ class LauncherTest {
   }
 
   @ParameterizedTest
+  @CsvSource({"-Xmx1023m, Serial", "-Xmx1g, Parallel", "-Xmx2g -XX:+UseG1GC, G1"})
+  void aPipelineGetsOneCollectorThatSuitsItsHeap(String javaOptions, String collector)
+      throws Exception {
+    assertThat(launch(javaOptions, "run").inputReader(UTF_8).lines())
+        .filteredOn(option -> option.matches("-XX:\\+Use.*GC"))
+        .containsExactly("-XX:+Use" + collector + "GC");
+  }
+
+  @ParameterizedTest
   @CsvSource({
     "'', 384",
     "-Xmx100m, 75",
