@@ -23,6 +23,10 @@ public record Figure(String name, double value, String unit, Optional<Goal> goal
     return new Figure(name, value, unit, Optional.of(new Goal(false, limit)));
   }
 
+  Figure qualified(String qualifier) {
+    return new Figure(name + ", " + qualifier, value, unit, goal);
+  }
+
   boolean missesItsGoal() {
     return goal.filter(each -> !each.isMetBy(value)).isPresent();
   }

@@ -3,6 +3,7 @@ package dev.freshet.benchmarks;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -13,7 +14,12 @@ import java.util.stream.Stream;
  */
 final class Latency implements Benchmark {
   private static final int WARM_UP_PROBES = 400;
-  private static final int PROBES = WARM_UP_PROBES + 800;
+  private static final int COUNTED_PROBES = 800;
+
+  /** The JVM goes on compiling for about two minutes, on the same cores. */
+  private static final int SETTLING_PROBES = 2_400;
+
+  private static final int PROBES = SETTLING_PROBES + COUNTED_PROBES;
 
   private static final String TABLES =
       """
@@ -59,10 +65,19 @@ final class Latency implements Benchmark {
                 database.numbers("select count(*) from pgbench_history").get(0).doubleValue()
                     / seconds,
                 "tx/s");
-        return Stream.concat(Stream.of(rate), Probes.figures(delays, WARM_UP_PROBES, 500).stream())
+        double[] early = Arrays.copyOf(delays, WARM_UP_PROBES + COUNTED_PROBES);
+        return Stream.of(
+                Stream.of(rate),
+                figures("in the first minute", early, WARM_UP_PROBES),
+                figures("after two minutes", delays, SETTLING_PROBES))
+            .flatMap(figures -> figures)
             .toList();
       }
     }
+  }
+
+  private static Stream<Figure> figures(String when, double[] delays, int skipped) {
+    return Probes.figures(delays, skipped, 500).stream().map(figure -> figure.qualified(when));
   }
 
   private static Process pgbench(Database database, Path folder, String... arguments)

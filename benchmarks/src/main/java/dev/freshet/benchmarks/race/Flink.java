@@ -67,9 +67,7 @@ final class Flink {
     }
     settings.put("rest.bind-port", 0);
     settings.put("restart-strategy.type", "none");
-    settings.put(
-        "parallelism.default",
-        Math.min(Track.PARTITIONS, Runtime.getRuntime().availableProcessors()));
+    settings.put("parallelism.default", Runner.THREADS);
     settings.put("pipeline.object-reuse", true);
     settings.put("taskmanager.memory.managed.size", "1g");
     settings.put("state.backend.type", "rocksdb");

@@ -32,8 +32,8 @@ final class FreshetRunner implements Runner {
             + heat.workload().snowflakeSql()
             + ";\n";
     String settings =
-        "partitions: %d\nkafka: {bootstrap.servers: \"%s\"}\n"
-            .formatted(partitions, heat.track().servers());
+        "partitions: %d\nworkers: {threads: %d}\nkafka: {bootstrap.servers: \"%s\"}\n"
+            .formatted(partitions, THREADS, heat.track().servers());
     this.product = Product.launch(heat.folder(), heat.name(), settings, sql, HEAP);
   }
 

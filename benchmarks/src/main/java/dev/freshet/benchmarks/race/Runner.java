@@ -11,6 +11,9 @@ interface Runner extends AutoCloseable {
   /** The heap that every engine gets. */
   String HEAP = "-Xmx2g";
 
+  /** The threads, or the parallelism, that every engine gets. */
+  int THREADS = Math.min(Track.PARTITIONS, Runtime.getRuntime().availableProcessors());
+
   /** Where and on what an engine runs. Its name is new, and prefixes what it creates. */
   record Heat(Track track, Workload workload, String name, Path folder) {}
 
@@ -42,6 +45,7 @@ interface Runner extends AutoCloseable {
             "-Xms768m",
             "-XX:MetaspaceSize=256m",
             "-XX:+UseTransparentHugePages",
+            "-XX:AllocatePrefetchInstr=3",
             "-XX:Tier4InvocationThreshold=50000",
             "-XX:Tier4MinInvocationThreshold=6000",
             "-XX:Tier4CompileThreshold=150000",

@@ -109,9 +109,7 @@ public final class StreamsDsl {
     Map<String, Object> config = Track.clientProperties(arguments[0]);
     config.put(StreamsConfig.APPLICATION_ID_CONFIG, arguments[2]);
     config.put(StreamsConfig.PROCESSING_GUARANTEE_CONFIG, StreamsConfig.EXACTLY_ONCE_V2);
-    config.put(
-        StreamsConfig.NUM_STREAM_THREADS_CONFIG,
-        Math.min(Track.PARTITIONS, Runtime.getRuntime().availableProcessors()));
+    config.put(StreamsConfig.NUM_STREAM_THREADS_CONFIG, Runner.THREADS);
     config.put(StreamsConfig.STATESTORE_CACHE_MAX_BYTES_CONFIG, 256L << 20);
     config.put(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG, 1_000);
     config.put(StreamsConfig.producerPrefix("transaction.timeout.ms"), 120_000);
