@@ -6,7 +6,6 @@ import dev.freshet.schemas.log.LogCodec;
 import dev.freshet.schemas.log.LogRecord;
 import dev.freshet.schemas.log.LogRecord.Batch;
 import dev.freshet.schemas.plan.Table;
-import dev.freshet.schemas.row.ByteWriter;
 import dev.freshet.schemas.row.Placement;
 import dev.freshet.schemas.row.Row;
 import java.time.Duration;
@@ -156,7 +155,6 @@ final class LogWriter implements AutoCloseable {
   private final class Packer {
     private final Table table;
     private final int[] keyColumns;
-    private final ByteWriter key = new ByteWriter();
     private final List<List<Change>> changes = new ArrayList<>();
     private final int[] bytes = new int[kafka.partitions()];
 
@@ -183,8 +181,7 @@ final class LogWriter implements AutoCloseable {
       if (keyColumns.length == 0) {
         return Placement.workerOf(row, bytes.length);
       }
-      row.writeColumns(key.clear(), keyColumns);
-      return Placement.workerOf(key.toArray(), 0, key.size(), bytes.length);
+      return Placement.workerOf(row.project(keyColumns), bytes.length);
     }
 
     void flush() {

@@ -20,7 +20,7 @@ public final class BufferedStore implements Store {
 
   private final Database database;
   private final List<KeyRange> discarded = new ArrayList<>();
-  private PendingWrites pending = new PendingWrites();
+  private PendingWrites pending = new PendingWrites(0);
   private long pendingBytes;
   private long writeCount;
 
@@ -100,7 +100,7 @@ public final class BufferedStore implements Store {
           copyDiscardsTo(batch);
           unlogged.accept(batch);
         });
-    pending = new PendingWrites();
+    pending = new PendingWrites(pending.size());
     discarded.clear();
     pendingBytes = 0;
   }

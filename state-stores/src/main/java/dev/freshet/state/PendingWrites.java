@@ -15,16 +15,26 @@ import org.jspecify.annotations.Nullable;
  * table does in one visit to memory and with no object for an entry.
  */
 final class PendingWrites {
-  private final List<byte[]> keys = new ArrayList<>();
-  private final List<byte[]> values = new ArrayList<>();
+  private final List<byte[]> keys;
+  private final List<byte[]> values;
 
   /** Open addressing. A slot is 0, or a key's hash above its position plus one. */
-  private long[] slots = new long[64];
+  private long[] slots;
 
   /** The positions of the keys that there were at the last scan. */
   private final NavigableMap<byte[], Integer> scannable = new TreeMap<>(Keys.ORDER);
 
   private int[] order = {};
+
+  PendingWrites(int expectedKeys) {
+    keys = new ArrayList<>(expectedKeys);
+    values = new ArrayList<>(expectedKeys);
+    slots = new long[4 * Integer.highestOneBit(Math.max(16, expectedKeys))];
+  }
+
+  int size() {
+    return keys.size();
+  }
 
   byte @Nullable [] get(byte[] key) {
     long slot = slots[find(key, hash(key))];
@@ -89,7 +99,7 @@ final class PendingWrites {
 
   private void grow() {
     long[] old = slots;
-    slots = new long[4 * old.length];
+    slots = new long[2 * old.length];
     int mask = slots.length - 1;
     for (long slot : old) {
       if (slot != 0) {

@@ -39,7 +39,7 @@ interface Runner extends AutoCloseable {
             "-XX:+UseParallelGC",
             "--add-opens=java.base/java.util=ALL-UNNAMED",
             "--add-opens=java.base/java.lang=ALL-UNNAMED"));
-    // What bin/freshet sets for a pipeline makes the peers faster too.
+    // Of what bin/freshet sets for a pipeline, these make the peers faster too.
     command.addAll(
         List.of(
             "-Xms768m",

@@ -1,9 +1,9 @@
 package dev.freshet.connectors.kafka;
 
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
@@ -18,6 +18,7 @@ import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.ByteBufferDeserializer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,7 +32,7 @@ final class MergedPartitions implements AutoCloseable {
 
   private static final class Partition {
     final TopicPartition id;
-    final Deque<ConsumerRecord<byte[], byte[]>> waiting = new ArrayDeque<>();
+    final Deque<ConsumerRecord<byte[], ByteBuffer>> waiting = new ArrayDeque<>();
 
     /** The offset after what has been fetched, transaction markers too. */
     long fetched;
@@ -46,8 +47,11 @@ final class MergedPartitions implements AutoCloseable {
       return waiting.isEmpty() ? fetched : waiting.getFirst().offset();
     }
 
-    long timestamp() {
-      return waiting.getFirst().timestamp();
+    /** By their next records. */
+    int compareByTime(Partition other) {
+      int order =
+          Long.compare(waiting.getFirst().timestamp(), other.waiting.getFirst().timestamp());
+      return order != 0 ? order : Integer.compare(id.partition(), other.id.partition());
     }
 
     boolean mustBeFetched() {
@@ -56,11 +60,9 @@ final class MergedPartitions implements AutoCloseable {
   }
 
   private final String topic;
-  private final KafkaConsumer<byte[], byte[]> consumer;
+  private final KafkaConsumer<byte[], ByteBuffer> consumer;
   private final List<Partition> partitions = new ArrayList<>();
-  private final PriorityQueue<Partition> byTime =
-      new PriorityQueue<>(
-          Comparator.comparingLong(Partition::timestamp).thenComparingInt(it -> it.id.partition()));
+  private final PriorityQueue<Partition> byTime = new PriorityQueue<>(Partition::compareByTime);
 
   /** Whether a partition may have an earlier record than those that wait. */
   private boolean incomplete;
@@ -81,7 +83,7 @@ final class MergedPartitions implements AutoCloseable {
     properties.putIfAbsent("fetch.max.wait.ms", 200);
     properties.putIfAbsent("receive.buffer.bytes", -1);
     consumer =
-        new KafkaConsumer<>(properties, new ByteArrayDeserializer(), new ByteArrayDeserializer());
+        new KafkaConsumer<>(properties, new ByteArrayDeserializer(), new ByteBufferDeserializer());
   }
 
   int count() {
@@ -116,12 +118,12 @@ final class MergedPartitions implements AutoCloseable {
   }
 
   /** The next record, or null if more must be fetched first. */
-  @Nullable ConsumerRecord<byte[], byte[]> next() {
+  @Nullable ConsumerRecord<byte[], ByteBuffer> next() {
     Partition first = incomplete ? null : byTime.poll();
     if (first == null) {
       return null;
     }
-    ConsumerRecord<byte[], byte[]> record = first.waiting.removeFirst();
+    ConsumerRecord<byte[], ByteBuffer> record = first.waiting.removeFirst();
     if (first.waiting.isEmpty()) {
       incomplete = first.mustBeFetched();
     } else {
@@ -138,13 +140,13 @@ final class MergedPartitions implements AutoCloseable {
   }
 
   /** The next record of one partition, out of turn, or null if it has none. */
-  @Nullable ConsumerRecord<byte[], byte[]> nextOf(int partition, Duration patience) {
+  @Nullable ConsumerRecord<byte[], ByteBuffer> nextOf(int partition, Duration patience) {
     Partition chosen = partitions.get(partition);
     while (chosen.mustBeFetched()) {
       poll(patience);
     }
     byTime.remove(chosen);
-    ConsumerRecord<byte[], byte[]> record = chosen.waiting.pollFirst();
+    ConsumerRecord<byte[], ByteBuffer> record = chosen.waiting.pollFirst();
     if (!chosen.waiting.isEmpty()) {
       byTime.add(chosen);
     }
@@ -155,7 +157,7 @@ final class MergedPartitions implements AutoCloseable {
   private void poll(Duration patience) {
     consumer.pause(ids(partition -> !partition.waiting.isEmpty()));
     consumer.resume(ids(partition -> partition.waiting.isEmpty()));
-    ConsumerRecords<byte[], byte[]> records = consumer.poll(patience);
+    ConsumerRecords<byte[], ByteBuffer> records = consumer.poll(patience);
     for (Partition partition : partitions) {
       if (partition.waiting.isEmpty()) {
         partition.waiting.addAll(records.records(partition.id));

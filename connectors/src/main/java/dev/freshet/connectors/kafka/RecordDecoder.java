@@ -5,7 +5,7 @@ interface RecordDecoder {
   /** The most JSON tokens or Avro values in a record, which bounds the memory that it can take. */
   int MAX_VALUES = 2_000_000;
 
-  /** Returns false if the value is a null, and so a tombstone. */
+  /** Returns false if the value is a null, and so a tombstone. The array is used again. */
   boolean readValue(byte[] value, Content into);
 
   void readKey(byte[] key, Image into);

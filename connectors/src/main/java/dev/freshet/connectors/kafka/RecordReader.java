@@ -10,6 +10,7 @@ import dev.freshet.schemas.row.Row;
 import dev.freshet.schemas.source.DeclaredTable;
 import dev.freshet.schemas.source.KafkaSource;
 import dev.freshet.schemas.type.Unchanged;
+import java.nio.ByteBuffer;
 import java.time.Clock;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -41,6 +42,7 @@ final class RecordReader {
   private final Rows rows;
   private final Content content;
   private final Image recordKey;
+  private final PassingCopies copies = new PassingCopies();
 
   /** By partition whose last record is a delete event: the hash of that record's key. */
   private final Map<Integer, Long> justDeleted;
@@ -77,16 +79,17 @@ final class RecordReader {
     return justDeleted;
   }
 
-  void read(ConsumerRecord<byte[], byte[]> record, Batch batch) {
+  void read(ConsumerRecord<byte[], ByteBuffer> record, Batch batch) {
     Long deleted = justDeleted.isEmpty() ? null : justDeleted.remove(record.partition());
     batch.addRecord(record.partition());
     content.clear();
     int changes = batch.changes();
+    byte[] value = record.value() == null ? null : copies.of(record.value());
     try {
-      if (Math.max(length(record.key()), length(record.value())) > MAX_RECORD_BYTES) {
+      if (Math.max(length(record.key()), length(value)) > MAX_RECORD_BYTES) {
         throw new UnreadableException(
             "It is beyond a limit (more than 64 MiB). Send less in one record.");
-      } else if (record.value() == null || !decoder.readValue(record.value(), content)) {
+      } else if (value == null || !decoder.readValue(value, content)) {
         readTombstone(record, deleted, batch);
       } else if (debezium) {
         readEvent(record, batch);
@@ -97,7 +100,10 @@ final class RecordReader {
       rows.reset();
       batch
           .badRecords()
-          .addRecord(record.key(), Rows.origin(record) + e.getMessage(), shown(record));
+          .addRecord(
+              record.key(),
+              Rows.origin(record) + e.getMessage(),
+              shown(value != null ? value : record.key()));
       return;
     }
     if (lastRecordWins
@@ -112,7 +118,7 @@ final class RecordReader {
   /**
    * A topic may be keyed by something else than the table is, and then its keys identify no row.
    */
-  private boolean keyNamesRow(ConsumerRecord<byte[], byte[]> record) {
+  private boolean keyNamesRow(ConsumerRecord<byte[], ByteBuffer> record) {
     recordKey.clear();
     try {
       decoder.readKey(record.key(), recordKey);
@@ -128,14 +134,14 @@ final class RecordReader {
    * comes too late to count would still remove the row.
    */
   private void readTombstone(
-      ConsumerRecord<byte[], byte[]> record, @Nullable Long deleted, Batch batch) {
+      ConsumerRecord<byte[], ByteBuffer> record, @Nullable Long deleted, Batch batch) {
     if (key.length > 0 && (deleted == null || deleted != BadRecords.hash(record.key()))) {
       completeKey(content.before, record);
       batch.add(Kind.DELETE, rows.ofDelete(content.before), commit(record));
     }
   }
 
-  private void readEvent(ConsumerRecord<byte[], byte[]> record, Batch batch) {
+  private void readEvent(ConsumerRecord<byte[], ByteBuffer> record, Batch batch) {
     switch (content.operation) {
       case "c", "r" -> {
         set(Kind.INSERT, record, batch);
@@ -157,11 +163,11 @@ final class RecordReader {
     }
   }
 
-  private void set(Kind kind, ConsumerRecord<byte[], byte[]> record, Batch batch) {
+  private void set(Kind kind, ConsumerRecord<byte[], ByteBuffer> record, Batch batch) {
     batch.add(kind, after(record), commit(record));
   }
 
-  private Row after(ConsumerRecord<byte[], byte[]> record) {
+  private Row after(ConsumerRecord<byte[], ByteBuffer> record) {
     if (content.after.isEmpty()) {
       throw new UnreadableException(
           (debezium ? "Its after" : "It")
@@ -171,7 +177,7 @@ final class RecordReader {
     return rows.whole(content.after, record);
   }
 
-  private void update(ConsumerRecord<byte[], byte[]> record, Batch batch) {
+  private void update(ConsumerRecord<byte[], ByteBuffer> record, Batch batch) {
     Row after = after(record);
     if (key.length == 0) {
       batch.add(new Batch.Entry(Kind.REPLACE, oldRow(record), after, commit(record)));
@@ -194,7 +200,7 @@ final class RecordReader {
     return differs;
   }
 
-  private void delete(ConsumerRecord<byte[], byte[]> record, Batch batch) {
+  private void delete(ConsumerRecord<byte[], ByteBuffer> record, Batch batch) {
     justDeleted.put(record.partition(), BadRecords.hash(record.key()));
     if (key.length == 0) {
       // A source table that has a key may log no more than that of a deleted row.
@@ -211,7 +217,7 @@ final class RecordReader {
     }
   }
 
-  private Row oldRow(ConsumerRecord<byte[], byte[]> record) {
+  private Row oldRow(ConsumerRecord<byte[], ByteBuffer> record) {
     Row old = rows.whole(content.before, record);
     if (content.before.isEmpty() || old.firstInvalid().isPresent()) {
       throw needsKey();
@@ -224,7 +230,7 @@ final class RecordReader {
         "It changes a row, and does not say all of the old one. Give the table a PRIMARY KEY.");
   }
 
-  private void markEnteredKey(ConsumerRecord<byte[], byte[]> record, Batch batch) {
+  private void markEnteredKey(ConsumerRecord<byte[], ByteBuffer> record, Batch batch) {
     Header header = key.length == 0 ? null : record.headers().lastHeader(OLD_KEY_HEADER);
     if (header != null && header.value() != null) {
       recordKey.clear();
@@ -238,7 +244,7 @@ final class RecordReader {
   }
 
   /** Takes from the record's key what an image lacks of the table's. */
-  private void completeKey(Image image, ConsumerRecord<byte[], byte[]> record) {
+  private void completeKey(Image image, ConsumerRecord<byte[], ByteBuffer> record) {
     boolean decoded = false;
     for (int column : key) {
       Object value = image.get(column);
@@ -255,7 +261,7 @@ final class RecordReader {
     }
   }
 
-  private Commit commit(ConsumerRecord<byte[], byte[]> record) {
+  private Commit commit(ConsumerRecord<byte[], ByteBuffer> record) {
     long micros = content.commitMicros;
     if (micros == Content.UNKNOWN) {
       long millis = record.timestamp();
@@ -271,8 +277,7 @@ final class RecordReader {
   }
 
   /** The start of the value, or of a tombstone's key: as text if it is that, or else in hex. */
-  private static String shown(ConsumerRecord<byte[], byte[]> record) {
-    byte[] bytes = record.value() != null ? record.value() : record.key();
+  private static String shown(byte @Nullable [] bytes) {
     if (bytes == null) {
       return "";
     }

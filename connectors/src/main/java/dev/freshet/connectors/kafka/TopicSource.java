@@ -8,6 +8,7 @@ import dev.freshet.connectors.source.SourceUnavailableException;
 import dev.freshet.schemas.plan.Table;
 import dev.freshet.schemas.registry.SchemaRegistry;
 import dev.freshet.schemas.source.KafkaSource;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
@@ -175,7 +176,7 @@ final class TopicSource implements Source {
   private void repeatBatch(MergedPartitions partitions, RecordReader reader) {
     for (TopicPosition.Run run : position.nextBatch()) {
       for (int i = 0; i < run.records(); i++) {
-        ConsumerRecord<byte[], byte[]> record = partitions.nextOf(run.partition(), POLL);
+        ConsumerRecord<byte[], ByteBuffer> record = partitions.nextOf(run.partition(), POLL);
         if (record != null) {
           reader.read(record, batch);
         }
@@ -188,7 +189,7 @@ final class TopicSource implements Source {
     if (batch.isEmpty()) {
       batchBeganAt = System.nanoTime();
     }
-    ConsumerRecord<byte[], byte[]> record;
+    ConsumerRecord<byte[], ByteBuffer> record;
     while (!batch.isFull() && (record = partitions.next()) != null) {
       reader.read(record, batch);
     }

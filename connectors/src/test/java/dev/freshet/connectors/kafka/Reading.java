@@ -10,6 +10,7 @@ import dev.freshet.schemas.registry.SchemaRegistry;
 import dev.freshet.schemas.row.Row;
 import dev.freshet.schemas.source.KafkaSource;
 import java.lang.reflect.Proxy;
+import java.nio.ByteBuffer;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -109,7 +110,7 @@ final class Reading {
             0,
             0,
             key,
-            value,
+            value == null ? null : ByteBuffer.wrap(value),
             headers,
             Optional.empty()),
         batch);

@@ -71,6 +71,9 @@ public final class Row implements Comparable<Row> {
   }
 
   public Row project(int[] columns) {
+    if (columns.length == 1) {
+      return slice(columns[0], columns[0] + 1);
+    }
     ByteWriter out = new ByteWriter(bytes.length);
     writeColumns(out, columns);
     return new Row(out.toArray());
