@@ -38,10 +38,25 @@ public final class KeySort {
   }
 
   private void sort(int from, int to, int depth) {
-    if (depth >= DEEPEST_BYTE) {
+    if (to - from == 2) {
+      sortPair(from, from + 1);
+    } else if (depth >= DEEPEST_BYTE) {
       sortByWholeKeys(from, to);
-      return;
+    } else {
+      sortByWords(from, to, depth);
     }
+  }
+
+  /** Most ties are a row and its retraction, which agree to their ends. */
+  private void sortPair(int first, int second) {
+    int position = order[first];
+    if (Keys.ORDER.compare(keys.get(position), keys.get(order[second])) > 0) {
+      order[first] = order[second];
+      order[second] = position;
+    }
+  }
+
+  private void sortByWords(int from, int to, int depth) {
     for (int place = from; place < to; place++) {
       words[place] = wordOf(keys.get(order[place]), depth);
     }

@@ -78,12 +78,17 @@ final class MergedPartitions implements AutoCloseable {
     properties.putIfAbsent(
         "max.poll.records", Math.max(20, Math.min(1_000, WAITING_RECORDS / expectedPartitions)));
     properties.putIfAbsent(
-        "max.partition.fetch.bytes", Math.min(4 << 20, (16 << 20) / expectedPartitions));
+        "max.partition.fetch.bytes", Math.min(fetchBytes(), (32 << 20) / expectedPartitions));
     properties.putIfAbsent("fetch.max.bytes", 16 << 20);
     properties.putIfAbsent("fetch.max.wait.ms", 200);
     properties.putIfAbsent("receive.buffer.bytes", -1);
     consumer =
         new KafkaConsumer<>(properties, new ByteArrayDeserializer(), new ByteBufferDeserializer());
+  }
+
+  /** Large fetches cost less for each record, but every topic holds its own on the heap. */
+  private static int fetchBytes() {
+    return (int) Math.max(1 << 20, Math.min(4 << 20, Runtime.getRuntime().maxMemory() / 512));
   }
 
   int count() {
