@@ -24,7 +24,7 @@ final class RecentWrites {
   private static final int POSITION_BITS = 48;
   private static final long LAST_POSITION = (1L << POSITION_BITS) - 1;
 
-  private final @Nullable ByteBuffer[] segments;
+  private final byte[] @Nullable [] segments;
 
   /** A slot is a tag from the key's hash, above the entry's position. Tags in a bucket differ. */
   private final long[] slots;
@@ -36,7 +36,7 @@ final class RecentWrites {
 
   RecentWrites(long bytes) {
     long ringBytes = bytes / (RING_BYTES_PER_SLOT + Long.BYTES) * RING_BYTES_PER_SLOT;
-    segments = new ByteBuffer[Math.toIntExact(Math.max(2, ringBytes / SEGMENT_BYTES))];
+    segments = new byte[Math.toIntExact(Math.max(2, ringBytes / SEGMENT_BYTES))][];
     slots = new long[segments.length * (SEGMENT_BYTES / RING_BYTES_PER_SLOT)];
   }
 
@@ -45,14 +45,14 @@ final class RecentWrites {
     if (position < oldest) {
       return null;
     }
-    ByteBuffer segment = segmentAt(position);
+    byte[] segment = segmentAt(position);
+    ByteBuffer lengths = ByteBuffer.wrap(segment);
     int start = (int) (position % SEGMENT_BYTES);
     int keyStart = start + LENGTHS_BYTES;
-    int valueStart = keyStart + segment.getShort(start);
-    int end = valueStart + segment.getShort(start + Short.BYTES);
-    byte[] bytes = segment.array();
-    return Arrays.equals(bytes, keyStart, valueStart, key, 0, key.length)
-        ? Arrays.copyOfRange(bytes, valueStart, end)
+    int valueStart = keyStart + lengths.getShort(start);
+    int end = valueStart + lengths.getShort(start + Short.BYTES);
+    return Arrays.equals(segment, keyStart, valueStart, key, 0, key.length)
+        ? Arrays.copyOfRange(segment, valueStart, end)
         : null;
   }
 
@@ -65,11 +65,13 @@ final class RecentWrites {
     if (next % SEGMENT_BYTES + size >= SEGMENT_BYTES) {
       startSegment();
     }
-    ByteBuffer segment = segmentAt(next);
+    byte[] segment = segmentAt(next);
     int start = (int) (next % SEGMENT_BYTES);
-    segment.putShort(start, (short) key.length).putShort(start + Short.BYTES, (short) value.length);
-    System.arraycopy(key, 0, segment.array(), start + LENGTHS_BYTES, key.length);
-    System.arraycopy(value, 0, segment.array(), start + size - value.length, value.length);
+    ByteBuffer.wrap(segment, start, LENGTHS_BYTES)
+        .putShort((short) key.length)
+        .putShort((short) value.length);
+    System.arraycopy(key, 0, segment, start + LENGTHS_BYTES, key.length);
+    System.arraycopy(value, 0, segment, start + size - value.length, value.length);
     long hash = hash(key);
     slots[slotFor(hash)] = tag(hash) | next;
     next += size;
@@ -99,7 +101,8 @@ final class RecentWrites {
 
   /** The first slot of its bucket that has a hash's tag, or else the one with the oldest entry. */
   private int slotFor(long hash) {
-    int first = (int) ((hash & 0xFFFF_FFFFL) * (slots.length / BUCKET_SLOTS) >>> 32) * BUCKET_SLOTS;
+    int buckets = slots.length / BUCKET_SLOTS;
+    int first = (int) (((hash & 0xFFFF_FFFFL) * buckets) >>> Integer.SIZE) * BUCKET_SLOTS;
     int eldest = first;
     for (int slot = first; slot < first + BUCKET_SLOTS; slot++) {
       if (tag(slots[slot]) == tag(hash)) {
@@ -111,11 +114,11 @@ final class RecentWrites {
     return eldest;
   }
 
-  private ByteBuffer segmentAt(long position) {
+  private byte[] segmentAt(long position) {
     int index = (int) (position / SEGMENT_BYTES % segments.length);
-    ByteBuffer segment = segments[index];
+    byte[] segment = segments[index];
     if (segment == null) {
-      segment = ByteBuffer.allocate(SEGMENT_BYTES);
+      segment = new byte[SEGMENT_BYTES];
       segments[index] = segment;
     }
     return segment;
