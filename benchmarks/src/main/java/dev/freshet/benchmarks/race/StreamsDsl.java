@@ -165,7 +165,7 @@ public final class StreamsDsl {
 
   private static KeyValue<String, Value> readSegmentTotal(ByteBuffer in) {
     Value total = new Value(in.getLong(), in.getLong());
-    return KeyValue.pair(new String(in.array(), in.position(), in.remaining(), UTF_8), total);
+    return KeyValue.pair(UTF_8.decode(in).toString(), total);
   }
 
   private static KTable<String, Value> latest(KTable<String, DslOrder> orders) {
