@@ -2,6 +2,7 @@ package dev.freshet.sql;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.freshet.schemas.plan.Node;
 import dev.freshet.schemas.plan.Plan;
 import dev.freshet.schemas.plan.Table;
 import java.time.Instant;
@@ -50,6 +51,34 @@ class PlanShapeTest {
         .isEqualTo(key == null ? "" : key);
     assertThat(Explain.of(plan, table).text().lines().filter(line -> line.contains("- exchange ")))
         .hasSize(exchanges);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          sum(amount)                        | join      | 1
+          avg(amount), count(*), sum(o.id)   | left join | 2
+          sum(iff(status = 'a', amount, 0))  | join      | 1
+          sum(iff(status = 'a', amount, 0))  | full join | 0
+          sum(iff(name = 'a', amount, 0))    | join      | 0
+          sum(amount), sum(1 / o.id)         | join      | 0
+          sum(amount), max(amount)           | join      | 0
+          sum(distinct amount)               | join      | 0
+          stddev(amount)                     | join      | 0
+          sum(amount::double)                | join      | 0
+          sum(customer_id)                   | join      | 0
+          """)
+  void sumsBelowAJoinWhatNothingElseReads(String calls, String kind, int summed) {
+    String query =
+        "select name, array_construct(%s) as a from orders o %s customers c on c.id = customer_id group by name"
+            .formatted(calls, kind);
+
+    assertThat(Shop.table(Shop.planQuery(query), "T").query().preorder())
+        .filteredOn(Node.Join.class::isInstance)
+        .extracting(join -> ((Node.Join) join).summed().size())
+        .containsExactly(summed);
   }
 
   @ParameterizedTest

@@ -25,26 +25,17 @@ public final class Bag implements Scannable {
 
   /** Adds copies of an item, or takes some away, and returns how many there were before. */
   public long add(byte[] item, long weight) {
-    return add(item, weight, 0);
-  }
-
-  /** Like {@link #add(byte[], long)}, and sets a number that the owner keeps with the item. */
-  public long add(byte[] item, long weight, long note) {
     byte[] value = items.get(item);
     long before = value == null ? 0 : new ByteReader(value).readSigned();
     copies += weight;
     if (value == null) {
-      items.insert(item, value(weight, note));
+      items.insert(item, value(weight));
     } else if (before + weight == 0) {
       items.remove(item);
     } else {
-      items.replace(item, value(before + weight, note));
+      items.replace(item, value(before + weight));
     }
     return before;
-  }
-
-  public void setNote(Entry entry, long note) {
-    items.replace(entry.key(), value(copiesOf(entry), note));
   }
 
   /** The copies of all items together. */
@@ -65,14 +56,7 @@ public final class Bag implements Scannable {
     return new ByteReader(entry.value()).readSigned();
   }
 
-  public static long noteOf(Entry entry) {
-    ByteReader in = new ByteReader(entry.value());
-    in.readSigned();
-    return in.hasMore() ? in.readSigned() : 0;
-  }
-
-  private static byte[] value(long copies, long note) {
-    ByteWriter out = new ByteWriter(20).writeSigned(copies);
-    return (note == 0 ? out : out.writeSigned(note)).toArray();
+  private static byte[] value(long copies) {
+    return new ByteWriter(10).writeSigned(copies).toArray();
   }
 }

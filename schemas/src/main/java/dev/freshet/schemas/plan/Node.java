@@ -160,6 +160,9 @@ public sealed interface Node {
    * side placed by exactly its key columns, of which there may be none.
    *
    * @param condition what a pair must meet besides equal keys, over the columns of both sides
+   * @param summed ascending NUMBER columns, counted in the same way, of which its readers need only
+   *     totals. Of rows that agree on the other columns and on which are NULL, it may give any with
+   *     the same count and totals, and its inputs may do so too.
    */
   record Join(
       Kind kind,
@@ -168,7 +171,8 @@ public sealed interface Node {
       List<Key> keys,
       Optional<Expr> condition,
       boolean exchangeLeft,
-      boolean exchangeRight)
+      boolean exchangeRight,
+      List<Integer> summed)
       implements Node {
 
     /** Which rows it gives. */

@@ -51,7 +51,8 @@ final class JoinBuilder {
                 ? Optional.empty()
                 : Optional.of(Placed.positional(condition, both)),
             leftStays.isEmpty(),
-            rightStays.isEmpty());
+            rightStays.isEmpty(),
+            List.of());
     return new Placed(
         node,
         join.givesRight() ? both : left.layout(),

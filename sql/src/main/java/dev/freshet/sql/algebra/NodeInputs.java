@@ -42,15 +42,26 @@ public final class NodeInputs {
           old.last(),
           old.withRank(),
           old.exchange());
+    } else if (node instanceof Node.Expire old) {
+      return new Node.Expire(
+          change.apply(old.input()), old.column(), old.comparison(), old.bound());
     } else if (node.inputs().isEmpty() || node instanceof Node.Written) {
       return node;
     }
     throw new IllegalArgumentException("No query is planned with " + node.getClass());
   }
 
+  /** The copy sums nothing, since its columns and its readers may be others. */
   public static Node.Join join(Node.Join old, Node left, Node right, Optional<Expr> condition) {
     return new Node.Join(
-        old.kind(), left, right, old.keys(), condition, old.exchangeLeft(), old.exchangeRight());
+        old.kind(),
+        left,
+        right,
+        old.keys(),
+        condition,
+        old.exchangeLeft(),
+        old.exchangeRight(),
+        List.of());
   }
 
   public static Node.Flatten flatten(Node.Flatten old, Node input, Expr value) {

@@ -44,7 +44,7 @@ public record PlannedQuery(
         result.placement().flatMap(placed -> placed.toPositions(columns));
     boolean exchange = placement.filter(placed -> placed.isWithin(identity)).isEmpty();
     return new PlannedQuery(
-        result.node(),
+        SummedColumns.mark(result.node()),
         exchange,
         key,
         all.stream()

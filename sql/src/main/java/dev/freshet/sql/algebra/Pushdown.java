@@ -53,6 +53,9 @@ final class Pushdown {
           aggregate.group().isEmpty()
               ? push(aggregate.input(), List.of())
               : below(aggregate, Columns.ids(aggregate.group()), conditions);
+      if (aggregate.calls().values().stream().allMatch(SummedColumns::needsOnlyTotals)) {
+        input = new EarlyValues(planning).lower(input);
+      }
       return new Rel.Aggregate(input, aggregate.group(), aggregate.calls());
     } else if (rel instanceof Rel.Window window) {
       return new Rel.Window(

@@ -277,7 +277,9 @@ public final class OperatorDescriber {
     }
     return new Step(
         title,
-        "both sides",
+        join.summed().isEmpty()
+            ? "both sides"
+            : "both sides, with only totals of " + listed(join.summed(), both),
         givesRight ? both : leftColumns,
         List.of(
             join.exchangeLeft()

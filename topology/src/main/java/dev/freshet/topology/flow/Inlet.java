@@ -33,6 +33,15 @@ public final class Inlet {
 
   /** Returns false if the delta is too large, and the row has become an error row instead. */
   public boolean send(Row row, long weight) {
+    boolean admitted = admits(row, weight);
+    if (admitted) {
+      sendAdmitted(weight);
+    }
+    return admitted;
+  }
+
+  /** The first half of {@link #send}. A few more bytes may be written before the second. */
+  public boolean admits(Row row, long weight) {
     if (scratch.size() > MOST_DELTA_BYTES) {
       errors.report(
           row,
@@ -41,7 +50,10 @@ public final class Inlet {
           weight);
       return false;
     }
-    inbox.send(scratch.drain(), keyLength, weight);
     return true;
+  }
+
+  public void sendAdmitted(long weight) {
+    inbox.send(scratch.drain(), keyLength, weight);
   }
 }

@@ -5,12 +5,11 @@ import dev.freshet.schemas.row.ByteReader;
 import dev.freshet.schemas.row.ByteWriter;
 import dev.freshet.schemas.row.Row;
 import dev.freshet.schemas.type.Bytes;
-import dev.freshet.state.Bag;
+import dev.freshet.schemas.type.DataType;
 import dev.freshet.state.Cursor;
-import dev.freshet.state.Direction;
 import dev.freshet.state.Entry;
+import dev.freshet.state.GroupMap;
 import dev.freshet.state.KeyRange;
-import dev.freshet.state.Store;
 import dev.freshet.topology.flow.Budget;
 import dev.freshet.topology.flow.Delta;
 import dev.freshet.topology.flow.Epoch;
@@ -20,6 +19,7 @@ import dev.freshet.topology.flow.Operator;
 import dev.freshet.topology.flow.Receiver;
 import dev.freshet.topology.flow.Stage;
 import dev.freshet.topology.flow.Wiring;
+import dev.freshet.topology.operator.JoinSide.Held;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -30,7 +30,9 @@ import org.jspecify.annotations.Nullable;
  * rows as they stand, and is then stored.
  *
  * <p>An outer, semi or anti join must know how many matches a row has. With no further condition
- * that is the size of the other side; with one, it is the note that the row has in its bag.
+ * that is the size of the other side; with one, it is stored with the row.
+ *
+ * <p>After its key, a delta has the side, and the row as {@link Summands} takes it apart.
  */
 public final class Join implements Operator {
   private static final int LEFT = 0;
@@ -43,9 +45,13 @@ public final class Join implements Operator {
   private final boolean givesPairs;
   private final int[] keysThatRejectNull;
   private final Row[] nulls;
+  private final Summands[] summands;
 
   /** Where a row's meeting with the other side stopped, and how many matches it had by then. */
   private record Pause(Bytes nextRow, long matches) {}
+
+  /** A delta of one side. */
+  private record Change(int side, Row row, Row zeroed, Row values, long weight) {}
 
   private @Nullable Pause pause;
 
@@ -64,6 +70,19 @@ public final class Join implements Operator {
         new Row[] {
           Row.ofNulls(node.left().types().size()), Row.ofNulls(node.right().types().size())
         };
+    this.summands =
+        new Summands[] {
+          summands(node.left(), 0), summands(node.right(), node.left().types().size())
+        };
+  }
+
+  private Summands summands(Node side, int firstColumn) {
+    List<DataType> types = side.types();
+    return new Summands(
+        IntStream.range(0, types.size())
+            .filter(column -> node.summed().contains(firstColumn + column))
+            .toArray(),
+        types);
   }
 
   public Receiver left() {
@@ -78,8 +97,13 @@ public final class Join implements Operator {
   private Receiver input(int side, List<Integer> keyColumns, boolean moves) {
     Inlet inlet = wiring.inlet(keyColumns, moves);
     return (row, weight) -> {
-      inlet.start(row).writeByte(side).write(row.bytes());
-      inlet.send(row, weight);
+      Row zeroed = summands[side].zeroed(row);
+      ByteWriter out = inlet.start(row).writeByte(side).writeSized(zeroed.bytes());
+      // Whether a row is too large must not depend on values that may come back as totals.
+      if (inlet.admits(zeroed, weight)) {
+        summands[side].writeValues(out, row);
+        inlet.sendAdmitted(weight);
+      }
     };
   }
 
@@ -102,16 +126,14 @@ public final class Join implements Operator {
       applyUnmatchable(group);
       return;
     }
-    Store store = wiring.state().store();
-    Bag[] sides = {new Bag(store, group.storeKey(), LEFT), new Bag(store, group.storeKey(), RIGHT)};
+    JoinSide[] sides = {emptySide(group, LEFT), emptySide(group, RIGHT)};
     ByteReader record = group.record();
     if (record != null) {
       sides[LEFT].readFrom(record);
       sides[RIGHT].readFrom(record);
     }
     for (Delta delta; !group.budget().isSpent() && (delta = group.peek()) != null; ) {
-      ByteReader in = group.rest(delta);
-      if (meet(sides, in.readByte(), Row.wrap(in.readRest()), delta.weight(), group.budget())) {
+      if (meet(sides, changeOf(group, delta), group.budget())) {
         group.nextWhateverItCosts();
       }
     }
@@ -125,61 +147,87 @@ public final class Join implements Operator {
     }
   }
 
+  private JoinSide emptySide(Group group, int side) {
+    return new JoinSide(
+        new GroupMap(wiring.state().store(), group.storeKey(), side), summands[side]);
+  }
+
+  private Change changeOf(Group group, Delta delta) {
+    ByteReader in = group.rest(delta);
+    int side = in.readByte();
+    Row zeroed = Row.wrap(in.readSized());
+    Row values = in.hasMore() ? Row.wrap(in.readRest()) : Row.EMPTY;
+    return new Change(side, summands[side].filled(zeroed, values), zeroed, values, delta.weight());
+  }
+
   private void applyUnmatchable(Group group) {
     for (Delta delta = group.next(); delta != null; delta = group.next()) {
-      ByteReader in = group.rest(delta);
-      emitAlone(in.readByte(), Row.wrap(in.readRest()), false, delta.weight());
+      Change change = changeOf(group, delta);
+      emitAlone(change.side(), change.row(), false, change.weight());
     }
   }
 
   /** Returns false if the budget ran out first. */
-  private boolean meet(Bag[] sides, int side, Row row, long weight, Budget budget) {
-    Bag mine = sides[side];
-    Bag other = sides[1 - side];
-    boolean flipsOthers = mine.copies() == 0 || mine.copies() + weight == 0;
+  private boolean meet(JoinSide[] sides, Change change, Budget budget) {
+    int side = change.side();
+    JoinSide mine = sides[side];
+    JoinSide other = sides[1 - side];
+    boolean flipsOthers = mine.copies() == 0 || mine.copies() + change.weight() == 0;
     long matches = other.copies();
     if (!other.isEmpty() && (givesPairs || condition != null || (flipsOthers && side == RIGHT))) {
       matches = pause == null ? 0 : pause.matches();
-      KeyRange unmet =
-          pause == null ? KeyRange.ALL : KeyRange.ALL.startingAt(pause.nextRow().array());
-      Cursor others = other.cursor(unmet, Direction.FORWARD);
+      Cursor others =
+          other.cursor(
+              pause == null ? KeyRange.ALL : KeyRange.ALL.startingAt(pause.nextRow().array()));
       for (Entry entry = others.next(); entry != null; entry = others.next()) {
         if (budget.isSpent()) {
           setPause(new Pause(Bytes.wrap(entry.key()), matches));
           return false;
         }
-        budget.spend(entry.key().length + row.bytes().length);
-        matches += meetOne(sides, side, row, weight, entry);
+        budget.spend(entry.key().length + change.row().bytes().length);
+        matches += meetOne(sides, change, Held.of(entry));
       }
       setPause(null);
     }
-    emitAlone(side, row, matches > 0, weight);
-    mine.add(row.bytes(), weight, condition != null && dependsOnMatches(side) ? matches : 0);
+    emitAlone(side, change.row(), matches > 0, change.weight());
+    mine.add(
+        change.zeroed(),
+        change.values(),
+        change.weight(),
+        condition != null && dependsOnMatches(side) ? matches : 0);
     return true;
   }
 
-  /** Returns how many matches a stored row of the other side is for the changed row. */
-  private long meetOne(Bag[] sides, int side, Row row, long weight, Entry stored) {
-    Row otherRow = Row.wrap(stored.key());
-    long copies = Bag.copiesOf(stored);
-    Row pair = side == LEFT ? row.concat(otherRow) : otherRow.concat(row);
-    if (condition != null && !condition.test(pair, weight * copies)) {
+  /** Returns how many matches an entry of the other side is for the changed row. */
+  private long meetOne(JoinSide[] sides, Change change, Held held) {
+    int otherSide = 1 - change.side();
+    JoinSide other = sides[otherSide];
+    long weight = change.weight();
+    if (condition != null && !condition.test(pair(change, held.zeroed()), weight * held.copies())) {
       return 0;
     }
     if (givesPairs) {
-      output.accept(pair, weight * copies);
+      other.spread(held, (row, copies) -> output.accept(pair(change, row), weight * copies));
     }
-    if (dependsOnMatches(1 - side)) {
-      long before = condition == null ? sides[side].copies() : Bag.noteOf(stored);
+    if (dependsOnMatches(otherSide)) {
+      long before = condition == null ? sides[change.side()].copies() : held.matches();
       if (condition != null) {
-        sides[1 - side].setNote(stored, before + weight);
+        other.setMatches(held, before + weight);
       }
       if (before == 0 || before + weight == 0) {
-        emitAlone(1 - side, otherRow, before != 0, -copies);
-        emitAlone(1 - side, otherRow, before == 0, copies);
+        other.spread(
+            held,
+            (row, copies) -> {
+              emitAlone(otherSide, row, before != 0, -copies);
+              emitAlone(otherSide, row, before == 0, copies);
+            });
       }
     }
-    return copies;
+    return held.copies();
+  }
+
+  private static Row pair(Change change, Row other) {
+    return change.side() == LEFT ? change.row().concat(other) : other.concat(change.row());
   }
 
   /** Emits what a row gives by itself, if anything. */

@@ -72,6 +72,33 @@ class OperatorsTest {
             .toArray(String[]::new));
   }
 
+  @Property(seed = "41")
+  void totalsOverJoins(@ForAll long seed) throws SQLException {
+    check(
+        seed,
+        Stream.of("inner", "left", "right", "full")
+            .flatMap(
+                kind ->
+                    Stream.of(
+                            "select c.s, sum(a.n) as t, count(a.n) as m, count(*) as c, sum(a.id) as i, avg(c.n) as mean from a %1$s join c on a.k = c.k group by 1",
+                            "select c.g, sum(a.n) as t, count(*) as c from a %1$s join c on a.k = c.k and a.g < c.g group by 1",
+                            "select b.s, sum(a.n) as t, sum(c.n) as u, count(*) as c from a %1$s join c on a.k = c.k %1$s join b on b.k = c.g group by 1",
+                            "select b.g, sum(c.n) as t, count(*) as c from a join c on a.k = c.k %1$s join b on b.k = a.g and b.s <> c.s group by 1",
+                            "select coalesce(a.g, 9) as g, sum(coalesce(a.n, 1) * a.k) as t, sum(a.k) as k, count(*) as c from a %1$s join c on a.k = c.k group by 1")
+                        .map(query -> query.formatted(kind)))
+            .toArray(String[]::new));
+  }
+
+  @Property(seed = "42")
+  void totalsOverSubqueriesAndUnions(@ForAll long seed) throws SQLException {
+    check(
+        seed,
+        "select g, sum(n) as t, count(*) as m from a where exists (select 1 from c where c.k = a.k and c.g = 1) group by g",
+        "select sum(c.n) as t, count(*) as m from a join c on a.k = c.k where not exists (select 1 from b where b.k = a.g and b.s > c.s)",
+        "select s, sum(n) as t, count(n) as m from (select a.n, c.s from a join c on a.k = c.k union all select n, s from b) u group by s",
+        "select a.n, sum(a.n) as t, sum(c.n) as u from a join c on a.k = c.k group by a.n");
+  }
+
   @Property(seed = "5")
   void subqueries(@ForAll long seed) throws SQLException {
     check(

@@ -25,7 +25,7 @@ final class QueryGenerator {
     }
     String in = "r" + aliases++;
     String from = " from (" + relation(depth - 1) + ") " + in;
-    return switch (random.nextInt(11)) {
+    return switch (random.nextInt(13)) {
       case 0 ->
           "select %s as x, %s as y, %s as z, t".formatted(number(in), number(in), number(in))
               + from
@@ -65,6 +65,9 @@ final class QueryGenerator {
               + pick(
                   " qualify " + ranking() + pick(" = 1", " <= 3", " > 2"),
                   " order by " + fullOrder() + " limit " + random.nextInt(8));
+      case 10, 11 ->
+          "select x, sum(z) as y, count(*) as z, t from (%s) j%d group by x, t"
+              .formatted(join(in, from, depth), aliases++);
       default ->
           pick(
               "select distinct x, y, 1 as z, t" + from,

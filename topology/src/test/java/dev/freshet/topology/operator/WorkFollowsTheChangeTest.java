@@ -38,6 +38,7 @@ class WorkFollowsTheChangeTest {
         "select id, lag(n) over (partition by g order by n) as w from t",
         "select id, max(g) over (partition by g) as w from t",
         "select id from t where exists (select 1 from t u where u.g = t.g)",
+        "select u.g, sum(t.n) as total, count(*) as c from t join t u on u.g = t.g group by u.g",
       })
   void whenTheLeastRowAMiddleOneOrTheGreatestGoes(String query) {
     assertReadsFewEntries(query, List.of(0, ROWS / 2, ROWS - 1));
