@@ -1,5 +1,6 @@
 package dev.freshet.state;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -26,6 +27,7 @@ public final class CachedDatabase implements Database {
 
   @Override
   public List<byte @Nullable []> getAll(List<byte[]> keys) {
+    recent.prefetch(keys);
     return database.getAllExcept(keys, recent::get);
   }
 
@@ -37,7 +39,12 @@ public final class CachedDatabase implements Database {
   @Override
   public void write(Consumer<Writes> writes) {
     try {
-      database.write(batch -> writes.accept(new Copying(batch)));
+      database.write(
+          batch -> {
+            Copying copying = new Copying(batch);
+            writes.accept(copying);
+            copying.copyWaiting();
+          });
     } catch (RuntimeException e) {
       recent.forgetAll();
       throw e;
@@ -45,7 +52,13 @@ public final class CachedDatabase implements Database {
   }
 
   private final class Copying implements Writes {
+    private static final int KEYS_AT_ONCE = 64;
+
     private final Writes batch;
+    private final List<byte[]> keys = new ArrayList<>();
+
+    /** Null for a deleted key. */
+    private final List<byte @Nullable []> values = new ArrayList<>();
 
     Copying(Writes batch) {
       this.batch = batch;
@@ -54,19 +67,42 @@ public final class CachedDatabase implements Database {
     @Override
     public void put(byte[] key, byte[] value) {
       batch.put(key, value);
-      recent.put(key, value);
+      copy(key, value);
     }
 
     @Override
     public void delete(byte[] key) {
       batch.delete(key);
-      recent.forget(key);
+      copy(key, null);
     }
 
     @Override
     public void discard(KeyRange range) {
       batch.discard(range);
+      copyWaiting();
       recent.forgetAll();
+    }
+
+    private void copy(byte[] key, byte @Nullable [] value) {
+      keys.add(key);
+      values.add(value);
+      if (keys.size() == KEYS_AT_ONCE) {
+        copyWaiting();
+      }
+    }
+
+    void copyWaiting() {
+      recent.prefetch(keys);
+      for (int i = 0; i < keys.size(); i++) {
+        byte[] value = values.get(i);
+        if (value == null) {
+          recent.forget(keys.get(i));
+        } else {
+          recent.put(keys.get(i), value);
+        }
+      }
+      keys.clear();
+      values.clear();
     }
   }
 }

@@ -65,6 +65,10 @@ public final class GroupMap implements Scannable {
     }
   }
 
+  public int size() {
+    return inline.size() + movedOutSize;
+  }
+
   public boolean isEmpty() {
     return inline.isEmpty() && !isMovedOut();
   }

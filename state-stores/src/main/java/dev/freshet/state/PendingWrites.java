@@ -5,8 +5,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
-import java.util.NavigableMap;
-import java.util.TreeMap;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -21,14 +19,12 @@ final class PendingWrites {
   /** Open addressing. A slot is 0, or a key's hash above its position plus one. */
   private long[] slots;
 
-  /** The positions of the keys that there were at the last scan. */
-  private final NavigableMap<byte[], Integer> scannable = new TreeMap<>(Keys.ORDER);
-
-  private int[] order = {};
+  private final KeyOrder order;
 
   PendingWrites(int expectedKeys) {
     keys = new ArrayList<>(expectedKeys);
     values = new ArrayList<>(expectedKeys);
+    order = new KeyOrder(keys);
     slots = new long[4 * Integer.highestOneBit(Math.max(16, expectedKeys))];
   }
 
@@ -59,10 +55,7 @@ final class PendingWrites {
 
   /** Nothing may be put while the iterator is in use. */
   Iterator<Entry> within(KeyRange range, Direction direction) {
-    for (int position = scannable.size(); position < keys.size(); position++) {
-      scannable.put(keys.get(position), position);
-    }
-    Iterator<Integer> positions = range.slice(scannable, direction).values().iterator();
+    Iterator<Integer> positions = order.within(range, direction);
     return new Iterator<>() {
       @Override
       public boolean hasNext() {
@@ -78,10 +71,7 @@ final class PendingWrites {
   }
 
   void forEachInOrder(BiConsumer<byte[], byte[]> action) {
-    if (order.length < keys.size()) {
-      order = KeySort.order(keys);
-    }
-    for (int position : order) {
+    for (int position : order.all()) {
       action.accept(keys.get(position), values.get(position));
     }
   }

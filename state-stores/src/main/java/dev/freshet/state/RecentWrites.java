@@ -3,6 +3,7 @@ package dev.freshet.state;
 import dev.freshet.schemas.row.Placement;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,10 +35,27 @@ final class RecentWrites {
 
   private long next = SEGMENT_BYTES;
 
+  @SuppressWarnings("UnusedVariable") // Storing it keeps the compiler from dropping the prefetch.
+  private long fetched;
+
   RecentWrites(long bytes) {
     long ringBytes = bytes / (RING_BYTES_PER_SLOT + Long.BYTES) * RING_BYTES_PER_SLOT;
     segments = new byte[Math.toIntExact(Math.max(2, ringBytes / SEGMENT_BYTES))][];
     slots = new long[segments.length * (SEGMENT_BYTES / RING_BYTES_PER_SLOT)];
+  }
+
+  /**
+   * Has the processor fetch what {@link #get} or {@link #put} will need for some keys. In a loop
+   * this plain, it waits for memory once for many keys and not once for each.
+   */
+  void prefetch(List<byte[]> keys) {
+    int[] buckets = new int[keys.size()];
+    for (int i = 0; i < buckets.length; i++) {
+      buckets[i] = bucketOf(hash(keys.get(i)));
+    }
+    for (int first : buckets) {
+      fetched ^= slots[first] ^ slots[first + BUCKET_SLOTS - 1];
+    }
   }
 
   byte @Nullable [] get(byte[] key) {
@@ -101,8 +119,7 @@ final class RecentWrites {
 
   /** The first slot of its bucket that has a hash's tag, or else the one with the oldest entry. */
   private int slotFor(long hash) {
-    int buckets = slots.length / BUCKET_SLOTS;
-    int first = (int) (((hash & 0xFFFF_FFFFL) * buckets) >>> Integer.SIZE) * BUCKET_SLOTS;
+    int first = bucketOf(hash);
     int eldest = first;
     for (int slot = first; slot < first + BUCKET_SLOTS; slot++) {
       if (tag(slots[slot]) == tag(hash)) {
@@ -112,6 +129,12 @@ final class RecentWrites {
       }
     }
     return eldest;
+  }
+
+  /** Where a hash's bucket starts. */
+  private int bucketOf(long hash) {
+    int buckets = slots.length / BUCKET_SLOTS;
+    return (int) (((hash & 0xFFFF_FFFFL) * buckets) >>> Integer.SIZE) * BUCKET_SLOTS;
   }
 
   private byte[] segmentAt(long position) {

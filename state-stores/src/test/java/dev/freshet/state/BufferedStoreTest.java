@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.freshet.state.rocks.MemoryBudget;
 import dev.freshet.state.rocks.RocksDatabase;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -19,6 +20,9 @@ class BufferedStoreTest {
         BufferedStore store = new BufferedStore(database);
         for (int step = 1; step <= 2_000; step++) {
           model.write(store);
+          if (step % 7 == 0) {
+            assertCopiesInOrder(store);
+          }
           model.checkReads(store);
           if (step % 50 == 0) {
             store.commit(batch -> {});
@@ -31,6 +35,28 @@ class BufferedStoreTest {
         assertThat(StoreModel.contents(reopened)).isNotEmpty().isEqualTo(committed);
       }
     }
+  }
+
+  private static void assertCopiesInOrder(BufferedStore store) {
+    List<byte[]> keys = new ArrayList<>();
+    store.copyEntriesTo(
+        new Writes() {
+          @Override
+          public void put(byte[] key, byte[] value) {
+            keys.add(key);
+          }
+
+          @Override
+          public void delete(byte[] key) {
+            keys.add(key);
+          }
+
+          @Override
+          public void discard(KeyRange range) {
+            throw new AssertionError("A range is no entry");
+          }
+        });
+    assertThat(keys).isNotEmpty().isSortedAccordingTo(Keys.ORDER);
   }
 
   @Test

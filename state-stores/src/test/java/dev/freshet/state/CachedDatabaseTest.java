@@ -47,7 +47,13 @@ class CachedDatabaseTest {
     cached.write(batch -> batch.put(key(1), key(10)));
     cached.write(batch -> batch.discard(KeyRange.ALL));
 
-    assertThat(cached.get(key(1))).isNull();
+    cached.write(
+        batch -> {
+          batch.put(key(2), key(20));
+          batch.discard(KeyRange.ALL);
+        });
+
+    assertThat(cached.getAll(List.of(key(1), key(2)))).containsExactly(null, null);
   }
 
   @Test

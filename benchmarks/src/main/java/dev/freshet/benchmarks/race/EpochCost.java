@@ -7,7 +7,6 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import javax.management.JMException;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.serialization.StringSerializer;
@@ -72,12 +71,12 @@ public final class EpochCost implements Benchmark {
   }
 
   private static Traffic traffic(Runner.Heat heat, Product product)
-      throws IOException, InterruptedException, JMException {
+      throws IOException, InterruptedException {
     long records = 0;
     long bytes = 0;
     for (String topic : TOPICS) {
-      records += Track.count("MessagesInPerSec", heat.name() + "." + topic);
-      bytes += Track.count("BytesInPerSec", heat.name() + "." + topic);
+      records += heat.track().count("MessagesInPerSec", heat.name() + "." + topic);
+      bytes += heat.track().count("BytesInPerSec", heat.name() + "." + topic);
     }
     return new Traffic(
         product.rows("select max(epoch) from freshet_epochs").path(0).path(0).asLong(),

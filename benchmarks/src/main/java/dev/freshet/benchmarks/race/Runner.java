@@ -56,8 +56,9 @@ interface Runner extends AutoCloseable {
         List.of("-Dlogback.configurationFile=benchmark-logback.xml", "-cp", classPath, mainClass));
     command.addAll(arguments);
     ProcessBuilder builder = new ProcessBuilder(command);
-    // As bin/freshet does, since it lowers resident memory.
+    // As bin/freshet does, for less resident memory and a faster RocksDB.
     builder.environment().put("MALLOC_ARENA_MAX", "2");
+    builder.environment().put("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1");
     return builder
         .redirectErrorStream(true)
         .redirectOutput(heat.folder().resolve("engine.log").toFile())

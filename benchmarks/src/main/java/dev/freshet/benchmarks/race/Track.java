@@ -1,7 +1,7 @@
 package dev.freshet.benchmarks.race;
 
-import dev.freshet.embedded.EmbeddedKafka;
-import java.lang.management.ManagementFactory;
+import dev.freshet.benchmarks.Broker;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
@@ -10,31 +10,28 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Future;
-import javax.management.InstanceNotFoundException;
-import javax.management.JMException;
-import javax.management.ObjectName;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.serialization.StringSerializer;
 
-/** The broker that all engines share, in this process, with the shop's topics on it. */
+/** The broker that all engines share, with the shop's topics on it. */
 final class Track implements AutoCloseable {
   static final int PARTITIONS = 4;
 
-  private final EmbeddedKafka broker;
+  private final Broker broker;
   private final Admin admin;
   private final Shop shop;
   private final Map<String, Long> events = new HashMap<>();
 
   Track(Path folder, int orderEvents) throws Exception {
-    broker = EmbeddedKafka.start(folder.resolve("kafka"));
-    admin = Admin.create(clientProperties(broker.bootstrapServers()));
+    broker = new Broker(folder);
+    admin = Admin.create(clientProperties(broker.address()));
     shop = new Shop(orderEvents);
     createTopic(Race.ORDERS);
     createTopic(Race.CUSTOMERS);
-    Map<String, Object> properties = clientProperties(broker.bootstrapServers());
+    Map<String, Object> properties = clientProperties(broker.address());
     properties.put("batch.size", 256 * 1024);
     properties.put("linger.ms", 50);
     Map<String, Future<?>> last = new HashMap<>();
@@ -56,7 +53,7 @@ final class Track implements AutoCloseable {
   }
 
   String servers() {
-    return broker.bootstrapServers();
+    return broker.address();
   }
 
   Shop shop() {
@@ -80,19 +77,12 @@ final class Track implements AutoCloseable {
   }
 
   /** Grows when an engine reads its first record, which is when its time starts. */
-  long bytesServed() throws JMException {
+  long bytesServed() throws IOException {
     return count("BytesOutPerSec", Race.ORDERS) + count("BytesOutPerSec", Race.CUSTOMERS);
   }
 
-  /** One of the broker's counters for a topic. */
-  static long count(String meter, String topic) throws JMException {
-    try {
-      ObjectName name =
-          new ObjectName("kafka.server:type=BrokerTopicMetrics,name=" + meter + ",topic=" + topic);
-      return (Long) ManagementFactory.getPlatformMBeanServer().getAttribute(name, "Count");
-    } catch (InstanceNotFoundException notUsedYet) {
-      return 0;
-    }
+  long count(String meter, String topic) throws IOException {
+    return broker.count(meter, topic);
   }
 
   @Override

@@ -2,6 +2,7 @@ package dev.freshet.benchmarks.soak;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.freshet.app.common.Resources;
+import dev.freshet.benchmarks.Broker;
 import dev.freshet.benchmarks.Product;
 import dev.freshet.embedded.Folders;
 import dev.freshet.sink.snowflake.standin.SnowflakeStandIn;

@@ -43,6 +43,7 @@ public final class MemoryBudget implements AutoCloseable {
             // A whole file's index and filter would thrash a cache that is smaller than the state.
             .setIndexType(IndexType.kTwoLevelIndexSearch)
             .setPartitionFilters(true)
+            .setMetadataBlockSize(32 * 1024)
             .setPinTopLevelIndexAndFilter(true);
     return new Options()
         .setCreateIfMissing(true)
@@ -50,6 +51,8 @@ public final class MemoryBudget implements AutoCloseable {
         .setWriteBufferManager(writeBuffers)
         .setWriteBufferSize(writeBufferBytes)
         .setMaxWriteBufferNumber(3)
+        // The newest files are merged four at a time, into a level that should be no larger.
+        .setMaxBytesForLevelBase(4 * writeBufferBytes)
         .setAllowConcurrentMemtableWrite(false)
         .setMemtableWholeKeyFiltering(true)
         .setMemtablePrefixBloomSizeRatio(0.03)

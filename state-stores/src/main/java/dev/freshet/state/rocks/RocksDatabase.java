@@ -27,10 +27,20 @@ import org.rocksdb.WriteOptions;
  * batch, and the changelog brings it forward again.
  */
 public final class RocksDatabase implements Database, AutoCloseable {
+  /**
+   * A block that was read for one key is seldom read again, and caching it pushes out the indexes
+   * and filters. So only one batch in so many caches its blocks. Those that are needed often get
+   * in.
+   */
+  private static final int BATCHES_PER_CACHING = 16;
+
   private final Path directory;
   private final Options options;
   private final WriteOptions writeOptions = new WriteOptions().setDisableWAL(true);
+  private final ReadOptions caching = new ReadOptions();
+  private final ReadOptions passing = new ReadOptions().setFillCache(false);
   private final RocksDB rocks;
+  private int batchesRead;
 
   public RocksDatabase(Path directory, MemoryBudget budget) {
     this.directory = directory;
@@ -39,8 +49,7 @@ public final class RocksDatabase implements Database, AutoCloseable {
       Files.createDirectories(directory);
       this.rocks = RocksDB.open(options, directory.toString());
     } catch (IOException | RocksDBException e) {
-      options.close();
-      writeOptions.close();
+      closeOptions();
       throw failure("open", e);
     }
   }
@@ -56,8 +65,12 @@ public final class RocksDatabase implements Database, AutoCloseable {
 
   @Override
   public List<byte @Nullable []> getAll(List<byte[]> keys) {
+    if (keys.isEmpty()) {
+      return List.of();
+    }
     try {
-      return keys.isEmpty() ? List.of() : rocks.multiGetAsList(keys);
+      return rocks.multiGetAsList(
+          batchesRead++ % BATCHES_PER_CACHING == 0 ? caching : passing, keys);
     } catch (RocksDBException e) {
       throw failure("read", e);
     }
@@ -103,14 +116,21 @@ public final class RocksDatabase implements Database, AutoCloseable {
 
   @Override
   public void close() {
-    try (options;
-        writeOptions;
-        rocks;
+    try (rocks;
         FlushOptions waiting = new FlushOptions().setWaitForFlush(true)) {
       rocks.flush(waiting);
     } catch (RocksDBException e) {
       throw failure("write", e);
+    } finally {
+      closeOptions();
     }
+  }
+
+  private void closeOptions() {
+    options.close();
+    writeOptions.close();
+    caching.close();
+    passing.close();
   }
 
   private ProcessorStateException failure(String verb, Exception cause) {

@@ -4,9 +4,11 @@ package dev.freshet.topology.flow;
 public final class Budget {
   private static final int BYTES_PER_ROW = 256;
 
+  private final long allowed;
   private long rows;
 
   public Budget(long rows) {
+    this.allowed = rows;
     this.rows = rows;
   }
 
@@ -17,6 +19,10 @@ public final class Budget {
 
   public void spendRows(long count) {
     rows -= count;
+  }
+
+  public long spentRows() {
+    return allowed - rows;
   }
 
   public boolean isSpent() {

@@ -51,7 +51,7 @@ public final class Join implements Operator {
   private record Pause(Bytes nextRow, long matches) {}
 
   /** A delta of one side. */
-  private record Change(int side, Row row, Row zeroed, Row values, long weight) {}
+  private record Change(int side, Row zeroed, Row values, long weight) {}
 
   private @Nullable Pause pause;
 
@@ -133,7 +133,10 @@ public final class Join implements Operator {
       sides[RIGHT].readFrom(record);
     }
     for (Delta delta; !group.budget().isSpent() && (delta = group.peek()) != null; ) {
-      if (meet(sides, changeOf(group, delta), group.budget())) {
+      Change change = changeOf(group, delta);
+      if (summands[change.side()].any() && pause == null && sides[1 - change.side()].size() <= 1) {
+        meetWithAllAlike(sides, change, group);
+      } else if (meet(sides, change, group.budget())) {
         group.nextWhateverItCosts();
       }
     }
@@ -157,19 +160,49 @@ public final class Join implements Operator {
     int side = in.readByte();
     Row zeroed = Row.wrap(in.readSized());
     Row values = in.hasMore() ? Row.wrap(in.readRest()) : Row.EMPTY;
-    return new Change(side, summands[side].filled(zeroed, values), zeroed, values, delta.weight());
+    return new Change(side, zeroed, values, delta.weight());
+  }
+
+  /**
+   * Sums the deltas that differ only in summed columns, and lets them meet the other side together.
+   * That side has one entry at most, so the meeting needs no pause.
+   */
+  private void meetWithAllAlike(JoinSide[] sides, Change first, Group group) {
+    Summands own = summands[first.side()];
+    group.nextWhateverItCosts();
+    long copies = first.weight();
+    Row totals = own.plus(Row.EMPTY, first.values(), copies);
+    for (Delta delta; !group.budget().isSpent() && (delta = group.peek()) != null; ) {
+      Change next = changeOf(group, delta);
+      if (next.side() != first.side() || !next.zeroed().equals(first.zeroed())) {
+        break;
+      }
+      group.nextWhateverItCosts();
+      copies += next.weight();
+      totals = own.plus(totals, next.values(), next.weight());
+    }
+    Budget unpaused = new Budget(Long.MAX_VALUE);
+    if (totals.bytes().length > 0) {
+      meet(sides, new Change(first.side(), first.zeroed(), totals, 1), unpaused);
+      copies--;
+    }
+    if (copies != 0) {
+      meet(sides, new Change(first.side(), first.zeroed(), Row.EMPTY, copies), unpaused);
+    }
+    group.budget().spendRows(unpaused.spentRows());
   }
 
   private void applyUnmatchable(Group group) {
     for (Delta delta = group.next(); delta != null; delta = group.next()) {
       Change change = changeOf(group, delta);
-      emitAlone(change.side(), change.row(), false, change.weight());
+      emitAlone(change.side(), rowOf(change), false, change.weight());
     }
   }
 
   /** Returns false if the budget ran out first. */
   private boolean meet(JoinSide[] sides, Change change, Budget budget) {
     int side = change.side();
+    Row row = rowOf(change);
     JoinSide mine = sides[side];
     JoinSide other = sides[1 - side];
     boolean flipsOthers = mine.copies() == 0 || mine.copies() + change.weight() == 0;
@@ -184,12 +217,12 @@ public final class Join implements Operator {
           setPause(new Pause(Bytes.wrap(entry.key()), matches));
           return false;
         }
-        budget.spend(entry.key().length + change.row().bytes().length);
-        matches += meetOne(sides, change, Held.of(entry));
+        budget.spend(entry.key().length + row.bytes().length);
+        matches += meetOne(sides, side, row, change.weight(), Held.of(entry));
       }
       setPause(null);
     }
-    emitAlone(side, change.row(), matches > 0, change.weight());
+    emitAlone(side, row, matches > 0, change.weight());
     mine.add(
         change.zeroed(),
         change.values(),
@@ -199,18 +232,18 @@ public final class Join implements Operator {
   }
 
   /** Returns how many matches an entry of the other side is for the changed row. */
-  private long meetOne(JoinSide[] sides, Change change, Held held) {
-    int otherSide = 1 - change.side();
+  private long meetOne(JoinSide[] sides, int side, Row changed, long weight, Held held) {
+    int otherSide = 1 - side;
     JoinSide other = sides[otherSide];
-    long weight = change.weight();
-    if (condition != null && !condition.test(pair(change, held.zeroed()), weight * held.copies())) {
+    if (condition != null
+        && !condition.test(pair(side, changed, held.zeroed()), weight * held.copies())) {
       return 0;
     }
     if (givesPairs) {
-      other.spread(held, (row, copies) -> output.accept(pair(change, row), weight * copies));
+      other.spread(held, (row, copies) -> output.accept(pair(side, changed, row), weight * copies));
     }
     if (dependsOnMatches(otherSide)) {
-      long before = condition == null ? sides[change.side()].copies() : held.matches();
+      long before = condition == null ? sides[side].copies() : held.matches();
       if (condition != null) {
         other.setMatches(held, before + weight);
       }
@@ -226,8 +259,12 @@ public final class Join implements Operator {
     return held.copies();
   }
 
-  private static Row pair(Change change, Row other) {
-    return change.side() == LEFT ? change.row().concat(other) : other.concat(change.row());
+  private Row rowOf(Change change) {
+    return summands[change.side()].filled(change.zeroed(), change.values());
+  }
+
+  private static Row pair(int side, Row own, Row other) {
+    return side == LEFT ? own.concat(other) : other.concat(own);
   }
 
   /** Emits what a row gives by itself, if anything. */

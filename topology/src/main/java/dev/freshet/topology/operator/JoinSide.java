@@ -67,6 +67,11 @@ final class JoinSide {
     return copies;
   }
 
+  /** Of entries. */
+  int size() {
+    return entries.size();
+  }
+
   boolean isEmpty() {
     return entries.isEmpty();
   }

@@ -27,8 +27,12 @@ final class Summands {
     }
   }
 
+  boolean any() {
+    return columns.length > 0;
+  }
+
   Row zeroed(Row row) {
-    return columns.length == 0 ? row : replaced(row, Row.EMPTY);
+    return any() ? replaced(row, Row.EMPTY) : row;
   }
 
   /** Undoes {@link #zeroed}, with the row's own values or with others. */
@@ -54,7 +58,8 @@ final class Summands {
     boolean allZero = true;
     scratch.clear();
     for (ByteReader added = new ByteReader(values.bytes()); added.hasMore(); ) {
-      BigDecimal total = number(added).multiply(BigDecimal.valueOf(times));
+      BigDecimal value = number(added);
+      BigDecimal total = times == 1 ? value : value.multiply(BigDecimal.valueOf(times));
       total = before.hasMore() ? total.add(number(before)) : total;
       allZero &= total.signum() == 0;
       ValueCodec.write(scratch, total);
