@@ -41,6 +41,17 @@ class ExplainTest {
   }
 
   @Test
+  void saysOfWhichColumnsAJoinKeepsOnlyTotals() {
+    String sql =
+        """
+        create dynamic table t target_lag = '1 second' as select c.segment, sum(o.amount) as total
+        from orders o join customers c on c.id = o.customer_id group by all""";
+
+    assertThat(explain(sql, "T").text())
+        .contains("[keeps both sides, with only totals of ORDERS.AMOUNT]");
+  }
+
+  @Test
   void explainsSourceAndHistoryTables() {
     String sql = "create history table dim on table customers track (segment) publish = false";
 

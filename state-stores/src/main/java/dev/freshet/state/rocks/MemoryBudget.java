@@ -22,13 +22,13 @@ public final class MemoryBudget implements AutoCloseable {
   private final BloomFilter filter;
   private final long writeBufferBytes;
 
-  /** Half of the bytes may go to write buffers. Blocks, indexes and filters get the rest. */
+  /** Two thirds of the bytes may go to write buffers. Blocks, indexes and filters get the rest. */
   public MemoryBudget(long bytes, int databases) {
     RocksDB.loadLibrary();
     cache = new LRUCache(bytes, 2, false, 0.2);
-    writeBuffers = new WriteBufferManager(bytes / 2, cache);
+    writeBuffers = new WriteBufferManager(bytes / 3 * 2, cache);
     filter = new BloomFilter(10);
-    writeBufferBytes = Math.max(2 * MEGABYTE, Math.min(64 * MEGABYTE, bytes / 3 / databases));
+    writeBufferBytes = Math.max(2 * MEGABYTE, Math.min(64 * MEGABYTE, bytes / 2 / databases));
   }
 
   Options newOptions() {
@@ -51,8 +51,9 @@ public final class MemoryBudget implements AutoCloseable {
         .setWriteBufferManager(writeBuffers)
         .setWriteBufferSize(writeBufferBytes)
         .setMaxWriteBufferNumber(3)
-        // The newest files are merged four at a time, into a level that should be no larger.
-        .setMaxBytesForLevelBase(4 * writeBufferBytes)
+        // Each merge of the newest files rewrites the next level, so that one is kept small.
+        .setLevel0FileNumCompactionTrigger(6)
+        .setMaxBytesForLevelBase(2 * writeBufferBytes)
         .setAllowConcurrentMemtableWrite(false)
         .setMemtableWholeKeyFiltering(true)
         .setMemtablePrefixBloomSizeRatio(0.03)
