@@ -10,6 +10,9 @@ CREATE DYNAMIC TABLE totals TARGET_LAG = '1 second' AS
   FROM customers c LEFT JOIN orders o ON o.customer = c.id GROUP BY 1;
 CREATE DYNAMIC TABLE smallest TARGET_LAG = '1 second' AS
   SELECT c.name, MIN(o.amount) AS amount FROM orders o JOIN customers c ON c.id = o.customer GROUP BY 1;
+CREATE DYNAMIC TABLE spent TARGET_LAG = '1 second' AS
+  SELECT c.name, SUM(o.amount) AS total, COUNT(*) AS orders
+  FROM orders o JOIN customers c ON c.id = o.customer GROUP BY 1;
 CREATE DYNAMIC TABLE latest TARGET_LAG = '1 second' AS
   SELECT customer, id FROM orders QUALIFY ROW_NUMBER() OVER (PARTITION BY customer ORDER BY at DESC) = 1;
 CREATE DYNAMIC TABLE running TARGET_LAG = '1 second' AS
