@@ -13,9 +13,25 @@ public final class Resources implements AutoCloseable {
 
   private final Deque<AutoCloseable> open = new ArrayDeque<>();
 
+  /** Work that adds resources. */
+  public interface Opening<T> {
+    T run() throws InterruptedException;
+  }
+
   public <T extends AutoCloseable> T add(T resource) {
     open.push(resource);
     return resource;
+  }
+
+  /** If the work fails, what it has added is closed and the earlier resources stay. */
+  public <T> T addAllOrNone(Opening<T> work) throws InterruptedException {
+    int earlier = open.size();
+    try {
+      return work.run();
+    } catch (RuntimeException e) {
+      closeAllButFirst(earlier);
+      throw e;
+    }
   }
 
   /** Opens a resource on a thread of its own. Closing waits for it to open first. */
@@ -36,7 +52,11 @@ public final class Resources implements AutoCloseable {
 
   @Override
   public void close() {
-    while (!open.isEmpty()) {
+    closeAllButFirst(0);
+  }
+
+  private void closeAllButFirst(int count) {
+    while (open.size() > count) {
       try {
         open.pop().close();
       } catch (Exception e) {

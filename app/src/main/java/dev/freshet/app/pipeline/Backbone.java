@@ -23,15 +23,16 @@ import org.slf4j.LoggerFactory;
 /** A pipeline's place in Kafka, checked and ready: its topics, its plans and its schemas. */
 record Backbone(PipelineKafka kafka, Topics topics, PlanLog plans, RegistrySettings registry) {
   private static final Logger LOG = LoggerFactory.getLogger(Backbone.class);
-  private static final long RETRY_MILLIS = 2000;
   private static final int INCOMPATIBLE = 409;
 
-  /** Waits for as long as Kafka is down. What it opens is closed with {@code resources}. */
-  static Backbone connect(Definition definition, KafkaSettings cluster, Resources resources)
-      throws InterruptedException {
+  /** What it opens is closed with {@code resources}. */
+  static Backbone connect(Definition definition, KafkaSettings cluster, Resources resources) {
     PipelineKafka kafka = definition.kafka(cluster);
     Settings settings = definition.settings();
-    Topics topics = resources.add(prepareTopics(kafka, settings));
+    Topics topics = resources.add(new Topics(kafka, settings));
+    Set<String> found = topics.names();
+    topics.checkPartitions(found);
+    topics.createPlans(found);
     PlanLog plans = resources.add(PlanLog.open(kafka));
     Set<String> existing = topics.names();
     if (plans.latest().isPresent()) {
@@ -60,31 +61,6 @@ record Backbone(PipelineKafka kafka, Topics topics, PlanLog plans, RegistrySetti
       return topics.names().contains(kafka.plansTopic());
     } catch (Topics.UnavailableException e) {
       return true;
-    }
-  }
-
-  private static Topics prepareTopics(PipelineKafka kafka, Settings settings)
-      throws InterruptedException {
-    for (boolean told = false; ; told = true) {
-      Topics topics = null;
-      try {
-        topics = new Topics(kafka, settings);
-        Set<String> existing = topics.names();
-        topics.checkPartitions(existing);
-        topics.createPlans(existing);
-        return topics;
-      } catch (RuntimeException e) {
-        if (topics != null) {
-          topics.close();
-        }
-        if (!(e instanceof Topics.UnavailableException)) {
-          throw e;
-        }
-        if (!told) {
-          LOG.warn("{} Trying again.", e.getMessage());
-        }
-        Thread.sleep(RETRY_MILLIS);
-      }
     }
   }
 

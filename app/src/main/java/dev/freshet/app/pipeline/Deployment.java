@@ -101,14 +101,18 @@ final class Deployment {
         definition.withDeployed(latest.get().files());
       }
       finish(backbone);
-    } catch (SourceUnavailableException | Topics.UnavailableException e) {
-      postpone(e);
-    } catch (RegistryException e) {
-      if (!e.isPassing()) {
+    } catch (RuntimeException e) {
+      if (!mayPass(e)) {
         throw e;
       }
       postpone(e);
     }
+  }
+
+  private static boolean mayPass(RuntimeException failure) {
+    return failure instanceof SourceUnavailableException
+        || (failure instanceof RegistryException registry && registry.isPassing())
+        || KafkaOutage.explains(failure);
   }
 
   /**

@@ -49,6 +49,7 @@ import org.slf4j.LoggerFactory;
 /** One process of a pipeline: its share of the work, the API and any embedded servers. */
 public final class RunningPipeline implements PipelineApi, AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(RunningPipeline.class);
+  private static final Duration RETRY_PAUSE = Duration.ofSeconds(2);
 
   private final Settings settings;
   private final Resources resources;
@@ -152,15 +153,21 @@ public final class RunningPipeline implements PipelineApi, AutoCloseable {
     Warehouse warehouse = resources.add(Warehouses.of(definition.folder(), settings));
     Deployment deployment = new Deployment(definition, redeploy, warehouse.limits(), clock);
     deployment.rehearse();
-    Backbone backbone = Backbone.connect(definition, cluster.get(), resources);
-    Cluster processes = Membership.introduce(definition, backbone, server, resources, clock);
-    deployment.attempt(backbone);
-
-    unused.set(false);
-    processes.join();
     RunningPipeline pipeline =
-        new RunningPipeline(
-            definition, resources, backbone, deployment, warehouse, processes, clock);
+        KafkaOutage.waitOut(
+            resources,
+            RETRY_PAUSE,
+            () -> {
+              Backbone backbone = Backbone.connect(definition, cluster.get(), resources);
+              Cluster processes =
+                  Membership.introduce(definition, backbone, server, resources, clock);
+              deployment.attempt(backbone);
+
+              unused.set(false);
+              processes.join();
+              return new RunningPipeline(
+                  definition, resources, backbone, deployment, warehouse, processes, clock);
+            });
     pipeline.membership.serve(server, pipeline::describe);
     resources.add(server::withdraw);
     server.serve(pipeline);
