@@ -44,6 +44,9 @@ final class LogCopy implements AutoCloseable {
     this.topic = replay.changesTopic();
     Map<String, Object> properties = replay.clientProperties();
     properties.put(ProducerConfig.ENABLE_IDEMPOTENCE_CONFIG, true);
+    // Outside a transaction, a new partition may refuse the first batch and then accept the second,
+    // which loses the first (KAFKA-15591).
+    properties.put(ProducerConfig.MAX_IN_FLIGHT_REQUESTS_PER_CONNECTION, 1);
     properties.put(ProducerConfig.COMPRESSION_TYPE_CONFIG, "lz4");
     properties.put(ProducerConfig.MAX_REQUEST_SIZE_CONFIG, PipelineKafka.MAX_RECORD_BYTES);
     properties.put(
