@@ -65,6 +65,8 @@ final class SinkKafka implements AutoCloseable {
   Producer<byte[], byte[]> producer(String purpose) {
     Map<String, Object> properties = properties(purpose);
     properties.put(ProducerConfig.LINGER_MS_CONFIG, 0);
+    // With more, a partition that is new can lose the first batch (KAFKA-15591).
+    properties.put(ProducerConfig.MAX_IN_FLIGHT_REQUESTS_PER_CONNECTION, 1);
     properties.put(ProducerConfig.COMPRESSION_TYPE_CONFIG, "lz4");
     properties.put(ProducerConfig.MAX_BLOCK_MS_CONFIG, TIMEOUT_MILLIS);
     properties.put(ProducerConfig.MAX_REQUEST_SIZE_CONFIG, PipelineKafka.MAX_RECORD_BYTES);
